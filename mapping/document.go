@@ -1,0 +1,35 @@
+// Package mapping defines indexes, normalises column values and turns rows into documents.
+// It does no I/O.
+package mapping
+
+import "github.com/cespare/xxhash/v2"
+
+// Document is what one root row, with the rows joined to it, puts in an index.
+type Document struct {
+	// ID is valid UTF-8 and never empty.
+	ID string
+	// Source is a compact JSON object in valid UTF-8 that agrees with the generation's Schema.
+	// Outside JSON fields it has no nulls and no empty arrays.
+	Source []byte
+	// Hidden holds short, sorted, distinct ASCII terms that name the rows which the document
+	// depends on. A sink finds documents by them, and never shows them to a search.
+	Hidden []string
+}
+
+// Hash identifies the document's content. Sinks store it, so it must never change between releases.
+func (d *Document) Hash() uint64 {
+	hash := xxhash.Sum64(d.Source)
+	for _, term := range d.Hidden {
+		hash = hash*1099511628211 ^ xxhash.Sum64String(term)
+	}
+	return hash
+}
+
+// Size is the number of bytes in the document.
+func (d *Document) Size() int {
+	size := len(d.ID) + len(d.Source)
+	for _, term := range d.Hidden {
+		size += len(term)
+	}
+	return size
+}

@@ -1,0 +1,84 @@
+package mapping
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Origin is a place in a configuration file.
+type Origin struct {
+	File string
+	Line int
+}
+
+// Errorf returns a DefinitionError at this place.
+func (o Origin) Errorf(format string, args ...any) error {
+	return &DefinitionError{At: o, Message: fmt.Sprintf(format, args...)}
+}
+
+// DefinitionError is a fault that an edit of the configuration, or of the tables that it names, mends.
+type DefinitionError struct {
+	At      Origin
+	Message string
+}
+
+func (e *DefinitionError) Error() string {
+	if e.At.File == "" {
+		return e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.At.File, e.At.Line, e.Message)
+}
+
+// Word is a piece of the configuration that knows where it was written. Only its text is stored,
+// so moving a line changes no index.
+type Word struct {
+	Text string
+	At   Origin
+}
+
+// IsZero reports that the word was not given.
+func (w Word) IsZero() bool { return w.Text == "" }
+
+// MarshalText implements encoding.TextMarshaler.
+func (w Word) MarshalText() ([]byte, error) { return []byte(w.Text), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (w *Word) UnmarshalText(text []byte) error {
+	w.Text = string(text)
+	return nil
+}
+
+// Suggest returns `; did you mean "x"?` for the candidate nearest to name, to end an error message
+// with. It returns nothing when there are no candidates.
+func Suggest(name string, candidates []string) string {
+	const longestCompared = 128
+	wanted := []rune(strings.ToLower(name))
+	wanted = wanted[:min(len(wanted), longestCompared)]
+
+	suggestion, least := "", 0
+	for _, candidate := range candidates {
+		if d := editDistance(wanted, []rune(strings.ToLower(candidate))); suggestion == "" || d < least {
+			suggestion, least = fmt.Sprintf("; did you mean %q?", candidate), d
+		}
+	}
+	return suggestion
+}
+
+func editDistance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			replace := diagonal
+			if a[i] != b[j] {
+				replace++
+			}
+			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
