@@ -1,0 +1,42 @@
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# The servers that test-all runs on. See docs/testing.md.
+SERVERS ?= 8.4-gtid mariadb 5.7 5.7-gtid 8.0 8.0-gtid 9.6 9.6-gtid
+
+# Go's test cache knows nothing of the servers and the binary that tests start.
+GO_TEST = go test -count=1
+
+.PHONY: build demo test test-peers test-servers test-all soak bench lint dist
+
+build: ## Build bin/sluice
+	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
+
+demo: build ## Search a live shop in a throwaway MySQL
+	bin/sluice demo
+
+test: ## Run every test that needs only one MySQL
+	$(GO_TEST) -timeout 20m ./...
+
+test-peers: ## Run those, and the tests against Solr, OpenSearch and their clients
+	$(GO_TEST) -timeout 40m -tags peers ./...
+
+test-servers: ## Run the tests that depend on MySQL on each of SERVERS
+	@for server in $(SERVERS); do \
+		echo "== $$server"; \
+		SLUICE_MYSQL=$$server $(GO_TEST) -timeout 20m ./canal/... ./internal/e2e || exit; \
+	done
+
+test-all: export SLUICE_MYSQL = 8.4
+test-all: test-peers test-servers ## Run every test on every server
+
+soak: ## Run the model check through 500 faults, and the cases with millions of rows
+	$(GO_TEST) -timeout 2h -tags soak -run '^TestSoak' -v ./internal/e2e
+
+bench: ## Measure sluice beside Solr and OpenSearch
+	go run ./internal/bench $(BENCH_FLAGS)
+
+lint: ## Run golangci-lint
+	$(GOLANGCI_LINT) run
+
+dist: ## Build the release archives in dist/
+	scripts/dist.sh
