@@ -1,0 +1,102 @@
+package search
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// Projection chooses members of a source by dotted paths, in which * stands for any characters, dots
+// too. Naming an object includes all that it holds.
+type Projection struct {
+	// Include defaults to everything. Exclude wins over it.
+	Include, Exclude []string
+	// NoSource leaves the source out altogether, which saves reading it.
+	NoSource bool
+}
+
+// Append appends the chosen part of a source to dst. Objects and arrays that are left empty are left out.
+// A nil Projection chooses everything.
+func (p *Projection) Append(dst, source []byte) []byte {
+	switch {
+	case p.keepsAll():
+		return append(dst, source...)
+	case p.NoSource:
+		return dst
+	}
+	dst, kept := p.appendValue(dst, source, make([]byte, 0, 64), len(p.Include) == 0)
+	if !kept {
+		dst = append(dst, "{}"...)
+	}
+	return dst
+}
+
+func (p *Projection) keepsAll() bool {
+	return p == nil || !p.NoSource && len(p.Exclude) == 0 && (len(p.Include) == 0 || slices.Contains(p.Include, "*"))
+}
+
+// appendValue appends what is chosen of the value at path, which is empty or ends in a dot.
+func (p *Projection) appendValue(dst, value, path []byte, included bool) (_ []byte, kept bool) {
+	container := value[0] == '{' || value[0] == '['
+	if included && (!container || len(value) == 2 || len(p.Exclude) == 0) {
+		return append(dst, value...), true
+	}
+	if !container {
+		return dst, false
+	}
+
+	start := len(dst)
+	dst = append(dst, value[0])
+	if value[0] == '[' {
+		for element := range Elements(value) {
+			if dst, kept = p.appendValue(dst, element, path, included); kept {
+				dst = append(dst, ',')
+			}
+		}
+	} else {
+		for name, member := range Members(value) {
+			dst = p.appendMember(dst, member, append(path, name...), name, included)
+		}
+	}
+	if len(dst) == start+1 {
+		return dst[:start], false
+	}
+	dst[len(dst)-1] = value[len(value)-1]
+	return dst, true
+}
+
+// appendMember appends what is chosen of a member, and a comma.
+func (p *Projection) appendMember(dst, value, path, name []byte, included bool) []byte {
+	included = included || matchesAny(p.Include, path)
+	if matchesAny(p.Exclude, path) || !included && value[0] != '{' && value[0] != '[' {
+		return dst
+	}
+	start := len(dst)
+	dst, kept := p.appendValue(append(AppendJSONString(dst, name), ':'), value, append(path, '.'), included)
+	if !kept {
+		return dst[:start]
+	}
+	return append(dst, ',')
+}
+
+func matchesAny(patterns []string, path []byte) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matchGlob(pattern, path) })
+}
+
+// MatchGlob reports whether name matches a pattern in which * stands for any characters.
+func MatchGlob(pattern, name string) bool { return matchGlob(pattern, []byte(name)) }
+
+func matchGlob(pattern string, name []byte) bool {
+	part, pattern, star := strings.Cut(pattern, "*")
+	if !star {
+		return part == string(name)
+	}
+	name, ok := bytes.CutPrefix(name, []byte(part))
+	for ok {
+		if part, pattern, star = strings.Cut(pattern, "*"); !star {
+			return bytes.HasSuffix(name, []byte(part))
+		}
+		_, name, ok = bytes.Cut(name, []byte(part))
+	}
+	return false
+}
