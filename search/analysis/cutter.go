@@ -1,0 +1,128 @@
+package analysis
+
+// Token is an atom or a word of an indexed text.
+type Token struct {
+	// Text is the folded term. It is valid only until the function that receives it returns.
+	Text []byte
+	// ID is the term's number in the Dictionary, or NoID. Equal terms have equal IDs.
+	ID uint32
+	// Position counts the atoms before the token's first.
+	Position int
+	// Start and End are byte offsets in the original text.
+	Start, End int
+}
+
+// Cutter cuts texts for indexing and highlighting. It serves one goroutine at a time.
+type Cutter struct {
+	*Analyzer
+	folded    []byte
+	stemCache map[string][]byte
+}
+
+// NewCutter returns a Cutter, which is cheap to make and cheaper to keep.
+func (a *Analyzer) NewCutter() *Cutter { return &Cutter{Analyzer: a} }
+
+// Cut calls emit with every atom and word of text, in the order of their starts, and returns the
+// number of atoms. The positions of one term always rise. Cut allocates only to stem a new word.
+func (c *Cutter) Cut(text []byte, emit func(Token)) (atoms int) {
+	if len(c.stopwords) > 0 {
+		emit = c.withoutStopwords(emit)
+	}
+	d := c.dictionary
+	atomEnd := 0
+	for at := 0; at < len(text); {
+		char := readCharacter(text, at)
+		next := at + int(char.size)
+		first := d.first(char.folded)
+		position := atoms
+		switch {
+		case at < atomEnd:
+			// A word may start inside a run, as T恤 does in "POLOT恤".
+			position--
+		case char.class == single:
+			token := Token{Text: text[at:next], ID: NoID, Position: position, Start: at, End: next}
+			if first != root {
+				token.ID = d.nodes[first].word
+			}
+			if !isPlainHan(text[at]) {
+				token.Text = c.fold(token.Text)
+			}
+			emit(token)
+			atoms++
+		case char.class == letter || char.class == digit:
+			c.folded, atomEnd = appendRun(c.folded[:0], text, at, char.class)
+			if term := c.runTerm(char.class); term != nil {
+				emit(Token{Text: term, ID: NoID, Position: position, Start: at, End: atomEnd})
+			}
+			atoms++
+		}
+
+		for word, end := first, next; word != root; {
+			if word, end = d.longer(word, text, end); word != root {
+				emit(Token{Text: c.wordTerm(text[at:end]), ID: d.nodes[word].word, Position: position, Start: at, End: end})
+			}
+		}
+		if user := c.userWords; user != nil {
+			for word, end := user.first(char.folded), next; word != root; {
+				if word, end = user.longer(word, text, end); word != root && user.nodes[word].word == userOnly {
+					emit(Token{Text: c.wordTerm(text[at:end]), ID: NoID, Position: position, Start: at, End: end})
+				}
+			}
+		}
+		at = next
+	}
+	return atoms
+}
+
+// withoutStopwords filters all but runs of letters, which runTerm checks before it stems them.
+func (c *Cutter) withoutStopwords(emit func(Token)) func(Token) {
+	return func(t Token) {
+		if _, stop := c.stopwords[string(t.Text)]; !stop || c.isStem(t.Text) {
+			emit(t)
+		}
+	}
+}
+
+// isStem reports whether term is the stem of the run that was read last. A stem may spell a stop
+// word without being one, as that of "willing" does.
+func (c *Cutter) isStem(term []byte) bool {
+	return c.stems && string(c.stemCache[string(c.folded)]) == string(term)
+}
+
+// isPlainHan reports whether the character with this lead byte is one that folding leaves alone.
+func isPlainHan(lead byte) bool { return lead-0xE4 <= 0xE9-0xE4 }
+
+func (c *Cutter) wordTerm(word []byte) []byte {
+	for at := 0; at < len(word); at += 3 {
+		if !isPlainHan(word[at]) {
+			return c.fold(word)
+		}
+	}
+	return word
+}
+
+func (c *Cutter) fold(text []byte) []byte {
+	c.folded = appendFolded(c.folded[:0], text)
+	return c.folded
+}
+
+// runTerm returns the term for the run in c.folded, or nil for a stop word that would be stemmed.
+func (c *Cutter) runTerm(run class) []byte {
+	if !c.stems || run != letter {
+		return c.folded
+	}
+	if _, stop := c.stopwords[string(c.folded)]; stop {
+		return nil
+	}
+	stemmed, ok := c.stemCache[string(c.folded)]
+	if !ok {
+		const maxCachedStems = 1 << 15
+		if c.stemCache == nil || len(c.stemCache) == maxCachedStems {
+			c.stemCache = map[string][]byte{}
+		}
+		word := string(c.folded)
+		stemmed = []byte(stem(word))
+		c.stemCache[word] = stemmed
+	}
+	return stemmed
+}

@@ -1,0 +1,129 @@
+package analysis
+
+import "math/bits"
+
+// A trie holds words by character. Its nodes are the slots of one hash table, keyed by parent and
+// character, so that a step costs one memory access and the whole can be mapped from a file.
+type trie struct {
+	// nodes begins with the root's children, indexed by character. The hash table follows.
+	nodes []node
+	// filter has a bit set for the hash of every edge. It is small enough to stay in the processor's
+	// cache, and answers most of the steps that lead nowhere.
+	filter []uint64
+}
+
+type node struct {
+	parent uint32
+	char   rune   // zero in a free slot
+	word   uint32 // the word that ends here, or NoID
+	// children has bit c%32 set for the character c of each child.
+	children uint32
+}
+
+const (
+	directNodes = 1 << 16
+	root        = 0 // the slot of the character zero, which no word holds
+)
+
+// trieSize returns the lengths of nodes and filter for a trie of at most so many edges.
+func trieSize(edges int) (nodes, filter int) {
+	return directNodes + edges*10/7 + 1, 1 << bits.Len(uint(edges/8))
+}
+
+func edgeHash(parent uint32, char rune) uint64 {
+	return (uint64(parent)<<21 | uint64(char)) * 0x9E3779B97F4A7C15
+}
+
+func (t *trie) filterBit(hash uint64) (word *uint64, bit uint64) {
+	return &t.filter[int(hash>>26)&(len(t.filter)-1)], 1 << (hash >> 20 & 63)
+}
+
+// slot returns where the edge is, or the free slot where it belongs.
+func (t *trie) slot(parent uint32, char rune, hash uint64) uint32 {
+	i := directNodes + uint32((hash>>32)*uint64(len(t.nodes)-directNodes)>>32)
+	for {
+		if n := &t.nodes[i]; n.char == 0 || n.char == char && n.parent == parent {
+			return i
+		}
+		if i++; int(i) == len(t.nodes) {
+			i = directNodes
+		}
+	}
+}
+
+// first returns the node that char leads to from the root, or root if there is none.
+func (t *trie) first(char rune) uint32 {
+	if char >= directNodes {
+		return t.next(root, char)
+	}
+	return uint32(t.nodes[char].char)
+}
+
+// next returns the node that char leads to from parent, or root if there is none.
+func (t *trie) next(parent uint32, char rune) uint32 {
+	hash := edgeHash(parent, char)
+	if word, bit := t.filterBit(hash); *word&bit == 0 {
+		return root
+	}
+	if i := t.slot(parent, char, hash); t.nodes[i].char != 0 {
+		return i
+	}
+	return root
+}
+
+// longer returns the next word that goes on from node at with the characters from text[end]: its
+// node and its end. The node is root if there is no such word.
+func (t *trie) longer(at uint32, text []byte, end int) (uint32, int) {
+	for children := t.nodes[at].children; children != 0 && end < len(text); {
+		c := readCharacter(text, end)
+		if children&(1<<(c.folded&31)) == 0 {
+			break
+		}
+		if at = t.next(at, c.folded); at == root {
+			break
+		}
+		end += int(c.size)
+		n := &t.nodes[at]
+		if n.word != NoID {
+			return at, end
+		}
+		children = n.children
+	}
+	return root, end
+}
+
+// find returns the number of a folded word, or NoID.
+func (t *trie) find(word string) uint32 {
+	at := uint32(root)
+	for i, char := range word {
+		if i == 0 {
+			at = t.first(char)
+		} else {
+			at = t.next(at, char)
+		}
+		if at == root {
+			return NoID
+		}
+	}
+	return t.nodes[at].word
+}
+
+// insert adds a folded word that is not empty and has no zero character.
+func (t *trie) insert(word string, number uint32) {
+	parent := uint32(root)
+	for _, char := range word {
+		at := uint32(char)
+		if parent != root || char >= directNodes {
+			hash := edgeHash(parent, char)
+			filter, bit := t.filterBit(hash)
+			*filter |= bit
+			t.nodes[parent].children |= 1 << (char & 31)
+			at = t.slot(parent, char, hash)
+		}
+		if t.nodes[at].char == 0 {
+			t.nodes[at] = node{parent: parent, char: char, word: NoID}
+		}
+		parent = at
+	}
+	t.nodes[parent].word = number
+}
