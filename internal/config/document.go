@@ -1,0 +1,133 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"sluice/mapping"
+)
+
+const (
+	// Aliases let a small file stand for an endless one, so both limits count with aliases followed.
+	maxDepth  = 100
+	maxValues = 2_000_000
+
+	maxFaultsShown = 10
+)
+
+// document is a YAML file that is being read, and the faults found in it so far.
+type document struct {
+	path   string
+	dir    string
+	faults []*mapping.DefinitionError
+}
+
+// newDocument parses text and returns its top-level value.
+func newDocument(path string, text []byte) (value, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return value{}, err
+	}
+	lines, err := decodeLines(path, text)
+	if err != nil {
+		return value{}, err
+	}
+	var first, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewBufferString(strings.Join(lines, "\n")))
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return value{}, fileError("%s is empty; it needs `mysql` and `indexes`, and `sluice init` writes both", path)
+	} else if err != nil {
+		return value{}, syntaxError(path, err)
+	}
+	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
+		return value{}, syntaxError(path, err)
+	} else if err == nil && second.Content[0].Tag != nullTag {
+		return value{}, mapping.Origin{File: path, Line: second.Line}.Errorf("a second YAML document starts here; remove the ---")
+	}
+	if budget := maxValues; !fits(&first, maxDepth, &budget) {
+		return value{}, fileError("%s nests more than %d levels or holds more than %d values, with its aliases followed", path, maxDepth, maxValues)
+	}
+	root := first.Content[0]
+	return value{doc: &document{path: path, dir: dir}, line: root.Line, node: root}, nil
+}
+
+func fits(node *yaml.Node, depth int, budget *int) bool {
+	if *budget--; *budget < 0 || depth < 0 {
+		return false
+	}
+	for _, child := range followAlias(node).Content {
+		if !fits(child, depth-1, budget) {
+			return false
+		}
+	}
+	return true
+}
+
+func followAlias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+var syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// syntaxError restates an error of the YAML library, which gives its line only as text.
+func syntaxError(path string, err error) error {
+	const hint = "indent with spaces, put a space after each colon, and quote a value that holds any of { } [ ] : # * & ,"
+	parts := syntaxMessage.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return fileError("%s: %v", path, err)
+	}
+	if strings.HasPrefix(parts[2], "unknown anchor") {
+		// The library would quote the name, which may be a password that starts with a star.
+		return fileError("%s: a value that starts with * names no anchor; put it in quotes", path)
+	}
+	line, _ := strconv.Atoi(parts[1])
+	return mapping.Origin{File: path, Line: max(line, 1)}.Errorf("not valid YAML, here or just below: %s; %s", parts[2], hint)
+}
+
+// fileError reports a fault that has no line.
+func fileError(format string, args ...any) error {
+	return mapping.Origin{}.Errorf(format, args...)
+}
+
+// resolve makes a path that is relative to the file absolute.
+func (d *document) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.dir, path)
+}
+
+// fail records a fault, unless its line has one: later ones there mostly follow from the first.
+func (d *document) fail(line int, message string) {
+	known := slices.ContainsFunc(d.faults, func(f *mapping.DefinitionError) bool { return f.At.Line == line })
+	if !known && len(d.faults) <= maxFaultsShown {
+		d.faults = append(d.faults, &mapping.DefinitionError{At: mapping.Origin{File: d.path, Line: line}, Message: message})
+	}
+}
+
+// err joins the faults, in the order of their lines.
+func (d *document) err() error {
+	shown := d.faults[:min(len(d.faults), maxFaultsShown)]
+	slices.SortFunc(shown, func(a, b *mapping.DefinitionError) int { return cmp.Compare(a.At.Line, b.At.Line) })
+	var errs []error
+	for _, fault := range shown {
+		errs = append(errs, fault)
+	}
+	if len(shown) < len(d.faults) {
+		errs = append(errs, fmt.Errorf("%s: more faults follow", d.path))
+	}
+	return errors.Join(errs...)
+}
