@@ -1,0 +1,97 @@
+package segment
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Field says how to make one field of a new segment.
+type Field struct {
+	Kind Kind
+	// Fill adds the field's values. Those of different fields may run at the same time.
+	Fill func(*Inverter)
+}
+
+// workspace is the memory that one goroutine builds sections in.
+type workspace struct {
+	inverter Inverter
+	out      output
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// Build makes a segment in memory of documents that are sorted by CompareIDs and have distinct ids.
+// It keeps no reference to them. It compresses with the codec, if that is not nil.
+func Build(docs []Document, fields []Field, codec *Codec) *Segment {
+	sections := make([]span, firstFieldSection+len(fields))
+	var next atomic.Int64
+	work := func(w *workspace) {
+		w.out = output{buf: w.out.buf[:0], descriptor: w.out.descriptor, sizes: w.out.sizes[:0]}
+		for i := int(next.Add(1)) - 1; i < len(sections); i = int(next.Add(1)) - 1 {
+			start := len(w.out.buf)
+			switch i {
+			case documentsSection:
+				writeDocuments(&w.out, newDocuments(docs))
+			case sourcesSection:
+				writeSources(&w.out, newDocuments(docs), codec)
+			default:
+				w.inverter.write(&w.out, fields[i-firstFieldSection], len(docs))
+			}
+			sections[i] = span{&w.out, start, len(w.out.buf)}
+		}
+	}
+
+	var helpers sync.WaitGroup
+	spaces := make([]*workspace, workersFor(docs))
+	for i := range spaces {
+		spaces[i] = workspaces.Get().(*workspace)
+		defer workspaces.Put(spaces[i])
+	}
+	for _, w := range spaces[1:] {
+		helpers.Go(func() { work(w) })
+	}
+	work(spaces[0])
+	helpers.Wait()
+	return parse(assemble(sections))
+}
+
+// workersFor spares small batches the handover to other goroutines, and bounds the memory of large ones.
+func workersFor(docs []Document) int {
+	const bytesPerWorker, mostWorkers = 32 << 10, 4
+	size := 0
+	for i := range docs {
+		size += len(docs[i].Source)
+	}
+	return min(1+size/bytesPerWorker, mostWorkers, runtime.GOMAXPROCS(0))
+}
+
+// span is a finished section in a workspace.
+type span struct {
+	out      *output
+	from, to int
+}
+
+func assemble(sections []span) []byte {
+	const directoryEntry = 10
+	size := footerSize + directoryEntry
+	for _, s := range sections {
+		size += s.to - s.from + directoryEntry
+	}
+	o := output{buf: make([]byte, 0, size), sizes: make([]int, 0, len(sections))}
+	for _, s := range sections {
+		o.write(s.out.buf[s.from:s.to])
+		o.adopt()
+	}
+	o.endSegment()
+	return o.buf
+}
+
+// newDocuments is the documentList of Build.
+type newDocuments []Document
+
+func (d newDocuments) len() int                            { return len(d) }
+func (d newDocuments) appendID(dst []byte, doc int) []byte { return append(dst, d[doc].ID...) }
+func (d newDocuments) hash(doc int) uint64                 { return d[doc].Hash }
+func (d newDocuments) version(doc int) uint64              { return d[doc].Version }
+func (d newDocuments) source(doc int) ([]byte, *Codec)     { return d[doc].Source, nil }
