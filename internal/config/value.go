@@ -132,16 +132,17 @@ func (v value) read(r readers) map[string]value {
 
 // failUnknown reports a key that v cannot have. It does not quote what may be part of a password.
 func (v value) failUnknown(entry value, known []string) {
-	if colon := strings.IndexAny(entry.name, ":：="); colon >= 0 {
+	switch colon := strings.IndexAny(entry.name, ":：="); {
+	case v.name == "keys":
+		entry.failf("unknown key in `keys`; each entry takes %s", strings.Join(known, ", "))
+	case colon >= 0:
 		entry.failf("%q must be followed by an ASCII colon and a space", entry.name[:colon])
-	} else if entry.isNull() && v.node.Style == yaml.FlowStyle && slices.ContainsFunc(known, isSecretKey) {
+	case entry.isNull() && v.node.Style == yaml.FlowStyle && slices.Contains(known, "password"):
 		entry.failf("%s has a word that is not a `key: value` pair; quote a value that holds a comma", v.label())
-	} else {
+	default:
 		entry.failf("unknown key %q in %s%s", entry.name, v.label(), mapping.Suggest(entry.name, known))
 	}
 }
-
-func isSecretKey(name string) bool { return name == "password" || name == "key" }
 
 // require reports the first of the keys that a mapping lacks. It stays quiet after any other fault,
 // since the key is then likely there, but misspelt.
