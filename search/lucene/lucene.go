@@ -1,0 +1,61 @@
+// Package lucene parses the Lucene query syntax, as Solr and Elasticsearch accept it, to the query tree.
+package lucene
+
+import (
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// Dialect chooses among the extensions to the syntax.
+type Dialect uint8
+
+const (
+	// Solr adds ^= for a constant score, filter(…), /* comments */ and embedded {!parser} queries.
+	Solr Dialect = iota
+	// Elasticsearch adds _exists_:field and one-sided ranges such as field:>=5. Its bare ~ allows
+	// edits by the length of the word, where Solr's allows two.
+	Elasticsearch
+)
+
+// Options say how a query is read. The zero value reads Solr's syntax over every text field.
+type Options struct {
+	Dialect Dialect
+	// Fields are searched by a clause that names no field. A clause scores by its best field, plus
+	// Tie times the others. With no Fields, every text field is searched.
+	Fields []search.WeightedField
+	Tie    float64
+	// AllWords makes AND the default operator.
+	AllWords bool
+	// MinShould, if set, applies to the outermost optional clauses.
+	MinShould *search.MinShould
+	// PhraseSlop is the slop of a phrase that gives none.
+	PhraseSlop int
+	// Lenient makes a value that its field cannot hold match nothing, which is otherwise an error.
+	Lenient bool
+	// LowercaseOperators reads "and" and "or" as operators.
+	LowercaseOperators bool
+
+	// Type returns a field's type, or "" if it is unknown. If Type is nil, no type is known.
+	Type func(field string) mapping.Type
+	// Resolve returns the fields that the name before a colon stands for. If ok is false it is no
+	// field's name, and is searched for as text. If Resolve is nil, a name stands for itself.
+	Resolve func(name string) (fields []search.WeightedField, ok bool)
+	// Date reads a value for a date field. With roundUp, a text that names a span of time gives its
+	// last instant. If Date is nil, search.ParseTime is used.
+	Date func(text string, roundUp bool) (search.Value, error)
+	// Embedded parses the query at the start of text, which begins with "{!" or, if whole is set, is
+	// the value of a _query_ clause. It returns the bytes that it read. If it is nil, there are no
+	// such queries.
+	Embedded func(text string, whole bool) (query search.Query, length int, err error)
+}
+
+// Parse reads a query. A text that holds only spaces matches nothing. Errors are of kind
+// search.BadRequest for faults of syntax, search.BadValue or search.LimitPassed.
+func Parse(text string, options *Options) (search.Query, error) {
+	p := parser{scanner: scanner{text: text, dialect: options.Dialect}, builder: builder{options}}
+	query, err := p.clauses(options.Fields, options.MinShould)
+	if err == nil && !p.atEnd() {
+		return nil, p.errorf(`")" closes nothing`)
+	}
+	return query, err
+}

@@ -1,0 +1,174 @@
+package lucene_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"sluice/mapping"
+	"sluice/search"
+	"sluice/search/lucene"
+)
+
+var types = map[string]mapping.Type{"t": mapping.Text, "u": mapping.Text, "s": mapping.String, "n": mapping.Long, "d": mapping.Date}
+
+func options(change func(*lucene.Options)) *lucene.Options {
+	o := &lucene.Options{Fields: search.In("t"), Type: func(field string) mapping.Type { return types[field] }}
+	if change != nil {
+		change(o)
+	}
+	return o
+}
+
+func show(query search.Query) string {
+	names := func(fields []search.WeightedField) (all string) {
+		for _, field := range fields {
+			all += field.Name
+		}
+		return all
+	}
+	list := func(sign string, queries []search.Query) (shown []string) {
+		for _, q := range queries {
+			shown = append(shown, sign+show(q))
+		}
+		return shown
+	}
+	switch q := query.(type) {
+	case search.Match:
+		return fmt.Sprintf("%s:<%s>%s", names(q.Fields), q.Text, map[bool]string{true: "&"}[q.AllWords])
+	case search.Phrase:
+		return fmt.Sprintf("%s:%q~%d", names(q.Fields), q.Text, q.Slop)
+	case search.Term:
+		return fmt.Sprintf("%s=%s", q.Field, q.Value)
+	case search.Terms:
+		return fmt.Sprintf("%s=%d values", q.Field, len(q.Values))
+	case search.Range:
+		return fmt.Sprintf("%s:%s%s,%s%s", q.Field, map[bool]string{false: "[", true: "{"}[q.ExcludeMin], q.Min, q.Max,
+			map[bool]string{false: "]", true: "}"}[q.ExcludeMax])
+	case search.Bool:
+		return "(" + strings.Join(append(append(list("+", q.Must), list("", q.Should)...), list("-", q.MustNot)...), " ") + ")"
+	case search.DisMax:
+		return "(" + strings.Join(list("", q.Queries), " | ") + ")"
+	case search.Boost:
+		return fmt.Sprintf("%s^%v", show(q.Query), q.Factor)
+	case search.ConstantScore:
+		return fmt.Sprintf("%s^=%v", show(q.Query), q.Score)
+	case search.Fuzzy:
+		return fmt.Sprintf("%s:%s~%d", q.Field, q.Text, q.Edits)
+	}
+	return strings.TrimPrefix(fmt.Sprintf("%T%v", query, query), "search.")
+}
+
+func check(t *testing.T, o *lucene.Options, cases map[string]string) {
+	t.Helper()
+	for text, want := range cases {
+		query, err := lucene.Parse(text, o)
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+		} else if got := show(query); got != want {
+			t.Errorf("%s gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestSolrSyntax(t *testing.T) {
+	check(t, options(nil), map[string]string{
+		"":                              "None{}",
+		"*:*":                           "All{}",
+		"a b\u3000c":                    "t:<a b c>",
+		"a b AND c d":                   "(+t:<b> +t:<c> t:<a> t:<d>)",
+		"a || b && !c":                  "(+t:<b> t:<a> -t:<c>)",
+		"NOT a":                         "(-t:<a>)",
+		"ANDROID NOTE a - b":            "t:<ANDROID NOTE a - b>",
+		"u:(a +b)^2 c^=3":               "((+u:<b> u:<a>)^2 t:<c>^=3)",
+		`u : "a \"b"~2 /* no */ s:"x"`:  `(u:"a \"b"~2 s=x)`,
+		`s:a\ b\:\u4e2d\ud842\udfb7`:    "s=a b:中𠮷",
+		"s:(a b) n:-5":                  "((s=a s=b) n=-5)",
+		`ab* a?b\* s:* s:a\*`:           `(Prefix{t ab false} Wildcard{t a?b\* false} Exists{s} s=a*)`,
+		"abcde~ abcde~1 abcde~0.7":      "(t:abcde~2 t:abcde~1 t:abcde~1)",
+		`/a\/"."[^&]@$/`:                `Regexp{t a/(?:\.)[^&](?:.*)\$ false}`,
+		`n:[1 TO *} s:{"a b" TO "*"]`:   "(n:[1,} s:{a b,*])",
+		"n:[* TO *] filter(a/b)":        "(Exists{n} t:<a/b>^=0)",
+		"d:[2024-01-01T00:00:00Z TO *]": "d:[2024-01-01T00:00:00Z,]",
+
+		"n:(" + strings.Repeat("1 ", 5000) + ")": "(n=5000 values)",
+	})
+	check(t, options(func(o *lucene.Options) { o.AllWords = true }), map[string]string{
+		"a b":         "t:<a b>&",
+		"a b OR c -d": "(+t:<a>& t:<b>& t:<c>& -t:<d>&)",
+	})
+}
+
+func TestElasticsearchSyntax(t *testing.T) {
+	check(t, options(func(o *lucene.Options) { o.Dialect = lucene.Elasticsearch }), map[string]string{
+		"n:>5 n:<=-7":    "(n:{5,] n:[,-7])",
+		"n:(>=1 AND <5)": "(+n:[1,] +n:[,5})",
+		"_exists_:s ab~": "(Exists{s} t:ab~-1)",
+	})
+}
+
+func TestSeveralLenientFields(t *testing.T) {
+	check(t, options(func(o *lucene.Options) {
+		o.Lenient = true
+		o.Fields = []search.WeightedField{{Name: "t", Boost: 2}, {Name: "n", Boost: 1}, {Name: "d", Boost: 1}}
+		o.Resolve = func(name string) ([]search.WeightedField, bool) { return search.In(name), types[name] != "" }
+	}), map[string]string{
+		"a b":            "(tn:<a> tn:<b>)",
+		"a*":             "(Prefix{t a false}^2)",
+		"n:x n:[a TO b]": "(None{} None{})",
+		"http://a:8 u:c": "(tn:<http://a:8> u:<c>)",
+	})
+}
+
+func TestFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"(a": "never closed", "a)": "closes nothing", "()": "empty", `"a`: "never closed", "AND a": "before",
+		"a AND": "missing", "a OR OR b": "each side", "a^": "needs a number", "t:": "missing", `a\`: "backslash",
+		"n:[1 2]": "TO", "n:[1 TO 2": "ends with", "n:x": "not a number", "n:1*": "patterns", "/a(/": "missing closing",
+		"/a&b/": "not supported", "d:2024-01-01T00:00:00Z": "in quotes", `\u12`: "four",
+		strings.Repeat("(", 1e6): "nested", strings.Repeat("a ", 1e6): "more than",
+	} {
+		if _, err := lucene.Parse(text, options(nil)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20s gives %v, want an error with %q", text, err, want)
+		}
+	}
+}
+
+func TestParsePlain(t *testing.T) {
+	for text, want := range map[string]string{
+		`+a -"b c" u:d* OR`: `(+t:<a> t:<u:d* OR> -t:"b c"~0)`,
+		`15" (laptop -`:     "t:<15 (laptop ->",
+	} {
+		if query, err := lucene.ParsePlain(text, options(nil)); err != nil || show(query) != want {
+			t.Errorf("%s gives %s, %v; want %s", text, show(query), err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`+u:(a "b c"~2)^3 OR -n:[1 TO *} /x[a-z]"y"/ \u4e2d* a~0.5 /* c */`, "n:>=5 && _exists_:s", `filter(d:"2024-01-01")`} {
+		f.Add(seed, false, false)
+	}
+	f.Fuzz(func(t *testing.T, text string, elasticsearch, allWords bool) {
+		o := options(func(o *lucene.Options) { o.AllWords = allWords })
+		if elasticsearch {
+			o.Dialect = lucene.Elasticsearch
+		}
+		if query, err := lucene.Parse(text, o); err == nil && query == nil || err != nil && search.KindOf(err) == search.Internal {
+			t.Fatalf("Parse gives %v, %v", query, err)
+		}
+		if query, err := lucene.ParsePlain(text, o); query == nil && search.KindOf(err) != search.LimitPassed {
+			t.Fatalf("ParsePlain gives %v", err)
+		}
+	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	o := options(nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := lucene.Parse("t:华为 AND u:手机 n:[100 TO 200]", o); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
