@@ -1,5 +1,11 @@
 package mapping
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+)
+
 // DefaultMaxDocumentBytes is the size past which a document is rejected, unless its index says otherwise.
 const DefaultMaxDocumentBytes = 16 << 20
 
@@ -17,6 +23,15 @@ type Definition struct {
 	MaxDocumentBytes int `json:"max_document_bytes,omitempty"`
 	// Analysis is left out of the JSON form because word lists are large.
 	Analysis Analysis `json:"-"`
+}
+
+// Fingerprint differs between two definitions that may give different documents or tokens.
+func (d *Definition) Fingerprint() string {
+	// Neither holds anything that JSON cannot.
+	definition, _ := json.Marshal(d)
+	analysis, _ := json.Marshal(d.Analysis)
+	sum := sha256.Sum256(append(definition, analysis...))
+	return hex.EncodeToString(sum[:16])
 }
 
 // Entity is a root table or a child, and what it gives to a document.

@@ -24,6 +24,10 @@ var Types = []Type{Text, String, Long, Decimal, Double, Bool, Date, JSON, Binary
 // IDField is the name under which queries and sorts reach a document's id.
 const IDField = "id"
 
+// FromID, as the only entry of From, marks an IDField that is not in the source. Its value is the
+// document's id, which is an integer.
+const FromID = "_id"
+
 // Field describes one field of a generation's documents.
 type Field struct {
 	// Name is the member's name in the source. A field of a nested child is named by its path, as
@@ -56,7 +60,7 @@ type Analysis struct {
 // Schema is the shape of a generation's documents. It never changes within a generation.
 //
 // Fields holds a field named IDField only where the column of that name is the whole document id.
-// It is then the first field, and the first member of every source.
+// It is then the first field and, unless it comes FromID, the first member of every source.
 type Schema struct {
 	Fields   []Field  `json:"fields"`
 	Analysis Analysis `json:"analysis,omitzero"`
