@@ -58,7 +58,7 @@ linters:
         sinks:
           list-mode: lax
           files: ["**/sink/**", "!**/sink/embedded/*.go", "!$test"]
-          allow: [sluice/mapping$, sluice/sink$, sluice/sink/internal/]
+          allow: [sluice/mapping$, sluice/sink$, sluice/sink/cluster$]
           deny: *ours
         embedded-sink:
           list-mode: lax

@@ -1,0 +1,127 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"sluice/mapping"
+)
+
+// Backend makes the requests of one kind of server, for one index name. It touches only what it made.
+type Backend interface {
+	// Describe names the server, and fails if the configuration cannot work there.
+	Describe(ctx context.Context) (string, error)
+	// Generations is sink.Store's. It fails if something that sluice did not make has the index's name.
+	Generations(ctx context.Context) (live int, all []int, err error)
+	// Create makes an empty generation, and the place for records if there is none.
+	Create(ctx context.Context, generation int, schema *mapping.Schema) error
+	// Open returns sink.ErrLost only if the server says that the generation does not exist.
+	Open(ctx context.Context, generation int) (Index, error)
+	Promote(ctx context.Context, generation int) error
+	Drop(ctx context.Context, generation int) error
+
+	// LoadRecord returns the latest record under a key, or nil, and its revision.
+	LoadRecord(ctx context.Context, key string) (record []byte, revision string, err error)
+	// SaveRecord durably replaces the given revision, or any if that is empty, and returns the new one.
+	SaveRecord(ctx context.Context, key string, record []byte, revision string) (string, error)
+	DeleteRecord(ctx context.Context, key string) error
+}
+
+// Index is one generation in a cluster.
+type Index interface {
+	// Identity differs between two indexes that have had the same name.
+	Identity() string
+	// Admit makes the cluster take bulks that carry this pass, and turn away those with any other.
+	Admit(ctx context.Context, pass string) error
+	// Send applies a bulk. If some changes failed, it returns an error or nil for each. A *Refusal
+	// as the last result means that at least one change is at fault, and the server did not say which.
+	Send(ctx context.Context, bulk Bulk) ([]error, error)
+	// Commit makes acknowledged bulks outlive a power cut.
+	Commit(ctx context.Context) error
+	// Refresh makes acknowledged bulks visible to the methods below.
+	Refresh(ctx context.Context) error
+
+	// Find returns every copy of up to PageSize/2 documents.
+	Find(ctx context.Context, ids []string) ([]Copy, error)
+	// List returns up to limit ids that follow after, in byte order. If there are terms, it lists
+	// only documents that carry one of them. The limit is at most PageSize.
+	List(ctx context.Context, terms []string, after string, limit int) ([]string, error)
+	Count(ctx context.Context) (int64, error)
+}
+
+// PageSize is the most documents that one search asks for.
+const PageSize = 5000
+
+// Bulk is the content of one request.
+type Bulk struct {
+	Pass string
+	// Version is higher than that of every earlier batch, whoever wrote it.
+	Version int64
+	Schema  *mapping.Schema
+	Changes []Change
+}
+
+// Size returns about the number of bytes that the bulk takes in a request.
+func (b *Bulk) Size() (size int) {
+	for _, change := range b.Changes {
+		size += change.size()
+	}
+	return size
+}
+
+// Change puts or deletes one document.
+type Change struct {
+	ID string
+	// Route is empty in a generation without routing.
+	Route string
+	// Document is nil for a delete.
+	Document *mapping.Document
+}
+
+func (c Change) size() int {
+	const overhead = 128
+	if c.Document == nil {
+		return overhead + len(c.ID)
+	}
+	return overhead + c.Document.Size()
+}
+
+// Copy is a stored document. With routing, shards may each hold one under the same id.
+type Copy struct {
+	ID, Route string
+	Hash      uint64
+}
+
+// Refusal is the result of a change that will never be taken as it is.
+type Refusal struct{ Reason string }
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// ErrThrottled is the result of a change that was not applied, and may be sent again shortly.
+var ErrThrottled = errors.New("the cluster is throttling writes")
+
+// GenerationName is the name of a generation's record, and the start of its name in the cluster.
+func GenerationName(index string, generation int) string {
+	return fmt.Sprintf("%s-sluice-%d", index, generation)
+}
+
+// ForeignError reports that something which sluice did not make has a name that it needs.
+func ForeignError(name string) error {
+	return fmt.Errorf("%q exists in the cluster and sluice did not make it: give the sink another index, or remove that one yourself", name)
+}
+
+// Stopwords returns the words in the lines of a stop word file, in lower case.
+func Stopwords(analysis mapping.Analysis) (words []string) {
+	for _, line := range analysis.Stopwords {
+		if word := strings.TrimSpace(line); word != "" && !strings.HasPrefix(word, "#") {
+			words = append(words, strings.ToLower(word))
+		}
+	}
+	return words
+}
+
+// MaxKeywordLength is the most characters that always fit in one of Lucene's terms.
+const MaxKeywordLength = 32766 / utf8.UTFMax

@@ -1,0 +1,181 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"sluice/mapping"
+	"sluice/sink"
+)
+
+// A version is an epoch followed by this many bits that count the epoch's batches.
+const batchBits = 36
+
+// clusterSink is one open generation.
+//
+// A bulk that timed out, or that a deposed writer sent, may reach the cluster after newer ones. So
+// each bulk carries a pass that the cluster checks, and a claim replaces the pass. A sink claims
+// before its first write, and again after every write that failed.
+type clusterSink struct {
+	store      *Store
+	generation int
+	index      Index
+	schema     *mapping.Schema
+	// opened is the record as the sink first saw it.
+	opened record
+	// writer names this sink in the record.
+	writer string
+
+	// written counts the writes that may have changed documents; refreshed, those that searches see.
+	written, refreshed atomic.Int64
+
+	saver saver
+
+	// turn guards the rest. It is held across requests, so the wait for it must heed a context.
+	turn    *semaphore.Weighted
+	stored  record
+	pass    string // empty when a claim is due
+	version int64
+	routes  routes
+}
+
+func newSink(store *Store, generation int, index Index, r record) *clusterSink {
+	s := &clusterSink{
+		store: store, generation: generation, index: index, schema: &mapping.Schema{Fields: r.Fields},
+		opened: r, stored: r, writer: Token(), turn: semaphore.NewWeighted(1),
+	}
+	s.written.Store(1) // the last writer may have left documents that no search sees yet
+	s.startSaver()
+	return s
+}
+
+// TokenLength is the length of a Token.
+const TokenLength = 10
+
+// Token returns random lower-case letters and digits.
+func Token() string { return strings.ToLower(rand.Text()[:TokenLength]) }
+
+func (s *clusterSink) Checkpoint() []byte { return s.opened.Checkpoint }
+
+func (s *clusterSink) Write(ctx context.Context, batch sink.Batch) error {
+	var refused map[string]string
+	err := s.asWriter(ctx, func() (err error) {
+		refused, err = s.apply(ctx, batch)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case len(refused) > 0:
+		return &sink.RefusedError{Reasons: refused}
+	case batch.Checkpoint != nil:
+		checkpoint := slices.Clone(batch.Checkpoint)
+		s.saver.unsaved.Store(&checkpoint)
+	}
+	return nil
+}
+
+// asWriter runs write with a valid pass. If it fails, some bulk may still be on its way, so the sink
+// gives up the pass and all that it knows of routes.
+func (s *clusterSink) asWriter(ctx context.Context, write func() error) error {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.turn.Release(1)
+	err := s.claim(ctx)
+	if err == nil {
+		err = write()
+	}
+	if err != nil {
+		s.pass, s.routes = "", nil
+	}
+	return explain(ctx, err, s.current)
+}
+
+// apply sends a batch's documents, and returns the reasons for those that were refused.
+func (s *clusterSink) apply(ctx context.Context, batch sink.Batch) (map[string]string, error) {
+	if len(batch.Put)+len(batch.Delete) == 0 {
+		return nil, nil
+	}
+	defer s.written.Add(1)
+	changes := make([]Change, 0, len(batch.Put)+len(batch.Delete))
+	for i := range batch.Put {
+		changes = append(changes, Change{ID: batch.Put[i].ID, Document: &batch.Put[i]})
+	}
+	for _, id := range batch.Delete {
+		changes = append(changes, Change{ID: id})
+	}
+	if s.opened.Routing != "" {
+		return s.sendRouted(ctx, changes)
+	}
+	return s.send(ctx, changes)
+}
+
+// claim starts a new epoch, unless the sink has a pass.
+func (s *clusterSink) claim(ctx context.Context) error {
+	if s.pass != "" {
+		return nil
+	}
+	r, err := s.current(ctx)
+	if err != nil {
+		return err
+	}
+	// The last writer may have saved a later checkpoint than the one that our caller resumed from.
+	r.Writer, r.Epoch, r.Checkpoint = s.writer, r.Epoch+1, s.stored.Checkpoint
+	if r, err = s.store.save(ctx, s.generation, r); err != nil {
+		return err
+	}
+	pass := fmt.Sprintf("%d-%s", r.Epoch, s.writer)
+	if err := s.index.Admit(ctx, pass); err != nil {
+		return err
+	}
+	// A rival saves before it admits. So either it will revoke this pass, or its record shows by now.
+	if _, err := s.current(ctx); err != nil {
+		return err
+	}
+	s.stored, s.pass, s.version = r, pass, r.Epoch<<batchBits
+	return nil
+}
+
+// current returns the stored record, unless the generation is lost or has another writer.
+func (s *clusterSink) current(ctx context.Context) (record, error) {
+	r, err := s.intact(ctx)
+	if err == nil && r.Writer != s.writer && r.Writer != s.opened.Writer {
+		return record{}, ErrDeposed
+	}
+	return r, err
+}
+
+// intact returns the stored record, unless the generation is lost.
+func (s *clusterSink) intact(ctx context.Context) (record, error) {
+	_, r, err := s.store.load(ctx, s.generation)
+	if err == nil && r.Identity != s.opened.Identity {
+		return record{}, fmt.Errorf("%w: another sluice has built it again", sink.ErrLost)
+	}
+	return r, err
+}
+
+// explain sorts an error into the kinds that callers tell apart. No reply shows by itself that a
+// generation is lost or taken over, so after a refusal explain asks. All else may pass.
+func explain(ctx context.Context, err error, ask func(context.Context) (record, error)) error {
+	final := func(err error) bool { return errors.Is(err, sink.ErrLost) || errors.Is(err, ErrDeposed) }
+	if err == nil || final(err) || ctx.Err() != nil {
+		return err
+	}
+	if Status(err) != 0 {
+		if _, cause := ask(ctx); final(cause) {
+			return cause
+		}
+	}
+	if errors.Is(err, sink.ErrUnavailable) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", sink.ErrUnavailable, err)
+}

@@ -1,0 +1,198 @@
+package opensearch
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/sink/cluster"
+)
+
+// Each source gets one more member, for what sluice has to find out about a document later. Keeping
+// it out of _source would make the server print each source anew, which rounds long decimals.
+const (
+	ownMember  = "_sluice"
+	idField    = ownMember + ".id"
+	hashField  = ownMember + ".hash"
+	termsField = ownMember + ".terms"
+)
+
+// tokenizer is a way to cut Chinese text.
+type tokenizer struct {
+	index, search string
+	filters       []string
+}
+
+var (
+	pluginTokenizers = []tokenizer{
+		{index: "ik_max_word", search: "ik_smart"},
+		{index: "smartcn_tokenizer", search: "smartcn_tokenizer"},
+	}
+	// bigramTokenizer is the server's cjk analyser without its English stop words.
+	bigramTokenizer = tokenizer{index: "standard", search: "standard", filters: []string{"cjk_bigram"}}
+)
+
+// indexBody returns the request that creates a generation: sluice's settings, the user's over them,
+// and over both what sluice cannot work without.
+func indexBody(config cluster.Config, m mark, schema *mapping.Schema, t tokenizer) (object, error) {
+	settings := object{"number_of_shards": cmp.Or(config.Shards, 1), "analysis": analysis(schema.Analysis, t)}
+	if config.Replicas != nil {
+		settings["number_of_replicas"] = *config.Replicas
+	}
+	if fields := defaultFields(schema); len(fields) > 0 {
+		settings["query"] = object{"default_field": fields}
+	}
+	body := object{"settings": flatten(settings), "mappings": object{"dynamic": false, "properties": properties(schema)}}
+
+	user, err := userSettings(config.Settings)
+	if err != nil {
+		return nil, err
+	}
+	id := object{"type": "keyword"}
+	if field, _ := schema.Field(mapping.IDField); slices.Contains(field.From, mapping.FromID) {
+		id["copy_to"] = field.Name
+	}
+	overlay(body, user)
+	overlay(body, object{"mappings": object{
+		"_meta": object{"sluice": m},
+		"properties": object{ownMember: object{"properties": object{
+			"id":    id,
+			"hash":  object{"type": "long", "index": false},
+			"terms": object{"type": "keyword", "doc_values": false},
+		}}},
+	}})
+	return body, nil
+}
+
+func analysis(a mapping.Analysis, t tokenizer) object {
+	filters := append([]string{"cjk_width", "lowercase"}, t.filters...)
+	result := object{}
+	if words := cluster.Stopwords(a); len(words) > 0 {
+		result["filter"] = object{"sluice_stop": object{"type": "stop", "stopwords": words}}
+		filters = append(filters, "sluice_stop")
+	}
+	if a.Stem != "" {
+		filters = append(filters, "porter_stem")
+	}
+	result["analyzer"] = object{
+		"sluice_index":  object{"tokenizer": t.index, "filter": filters},
+		"sluice_search": object{"tokenizer": t.search, "filter": filters},
+	}
+	return result
+}
+
+// defaultFields names what a query without a field searches: the texts, as in an embedded index.
+func defaultFields(schema *mapping.Schema) (names []string) {
+	for _, field := range schema.Fields {
+		if field.Type == mapping.Text && !field.Unindexed {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+func properties(schema *mapping.Schema) object {
+	copyTo := map[string][]string{}
+	for _, field := range schema.Fields {
+		for _, source := range field.From {
+			copyTo[source] = append(copyTo[source], field.Name)
+		}
+	}
+	all := object{}
+	for _, field := range schema.Fields {
+		p := property(field)
+		if targets := copyTo[field.Name]; targets != nil && field.Type != mapping.JSON && field.Type != mapping.Binary {
+			p["copy_to"] = targets
+		}
+		for _, name := range slices.Backward(strings.Split(field.Name, ".")) {
+			p = object{"properties": object{name: p}}
+		}
+		overlay(object{"properties": all}, p)
+	}
+	return all
+}
+
+func property(field mapping.Field) object {
+	keyword := object{"type": "keyword", "ignore_above": cluster.MaxKeywordLength}
+	switch {
+	case field.Type == mapping.JSON:
+		// No searchable type takes a column that holds an object in one row and a number in the next.
+		return object{"type": "object", "enabled": false}
+	case field.Type == mapping.Binary:
+		return object{"type": "binary"}
+	case field.Unindexed:
+		keyword["index"], keyword["doc_values"] = false, false
+		return keyword
+	case field.Type == mapping.String:
+		return keyword
+	case field.Type == mapping.Text:
+		text := object{"type": "text", "analyzer": "sluice_index", "search_analyzer": "sluice_search"}
+		if field.Exact {
+			text["fields"] = object{"keyword": keyword}
+		}
+		return text
+	case field.Type == mapping.Long && field.Unsigned:
+		return object{"type": "unsigned_long"}
+	}
+	return object{"type": scalarTypes[field.Type]}
+}
+
+var scalarTypes = map[mapping.Type]string{
+	mapping.Long: "long", mapping.Decimal: "double", mapping.Double: "double", mapping.Bool: "boolean", mapping.Date: "date",
+}
+
+// userSettings parses the body of a create-index request.
+func userSettings(text []byte) (object, error) {
+	body := object{}
+	if len(text) == 0 {
+		return body, nil
+	}
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &body); err != nil {
+		return nil, fmt.Errorf("the sink's settings are not a JSON object: %w", err)
+	}
+	for _, key := range slices.Sorted(maps.Keys(body)) {
+		member, ok := body[key].(object)
+		if !ok || key != "settings" && key != "mappings" {
+			return nil, fmt.Errorf(`the sink's settings may hold the objects "settings" and "mappings", and %q is neither`, key)
+		}
+		if key == "settings" {
+			body[key] = flatten(member)
+		}
+	}
+	return body, nil
+}
+
+// flatten spells each setting one way, as "index.a.b", so that the user's replaces sluice's.
+func flatten(settings object) object {
+	flat := object{}
+	var walk func(prefix string, settings object)
+	walk = func(prefix string, settings object) {
+		for key, value := range settings {
+			if nested, ok := value.(object); ok {
+				walk(prefix+key+".", nested)
+			} else {
+				flat["index."+strings.TrimPrefix(prefix+key, "index.")] = value
+			}
+		}
+	}
+	walk("", settings)
+	return flat
+}
+
+// overlay merges over into base. An object with a type is a field's whole mapping, and replaces the other.
+func overlay(base, over object) {
+	for key, value := range over {
+		above, _ := value.(object)
+		below, _ := base[key].(object)
+		if _, typed := above["type"].(string); above != nil && below != nil && !typed {
+			overlay(below, above)
+		} else {
+			base[key] = value
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package solr
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"sluice/sink"
+)
+
+// cloud is a SolrCloud. Each generation gets its own copy of the config set, under its own name.
+type cloud struct{ *backend }
+
+func (c cloud) list(ctx context.Context) (listing, error) {
+	var all struct{ Collections []string }
+	if err := c.admin(ctx, "collections", url.Values{"action": {"LIST"}}, &all); err != nil {
+		return listing{}, err
+	}
+	var named struct{ Aliases map[string]string }
+	if err := c.admin(ctx, "collections", url.Values{"action": {"LISTALIASES"}}, &named); err != nil {
+		return listing{}, err
+	}
+	l := listing{server: c, members: map[string]member{}, live: named.Aliases[c.config.Index]}
+	for _, name := range all.Collections {
+		m := member{path: name}
+		if name == c.config.Index {
+			l.live = name
+		} else if c.generationOf(name) != 0 {
+			var err error
+			if m.created, err = c.creationTime(ctx, name); err != nil {
+				return listing{}, err
+			}
+		}
+		l.members[name] = m
+	}
+	return l, nil
+}
+
+func (c cloud) creationTime(ctx context.Context, name string) (int64, error) {
+	var status struct {
+		Cluster struct {
+			Collections map[string]struct{ CreationTimeMillis int64 }
+		}
+	}
+	err := c.admin(ctx, "collections", url.Values{"action": {"CLUSTERSTATUS"}, "collection": {name}}, &status)
+	if err != nil {
+		// If it was deleted a moment ago, the next listing will say so.
+		return 0, fmt.Errorf("%w: %w", sink.ErrUnavailable, err)
+	}
+	return status.Cluster.Collections[name].CreationTimeMillis, nil
+}
+
+func (c cloud) create(ctx context.Context, name string) error {
+	base := cmp.Or(c.config.ConfigSet, defaultConfigSet)
+	if err := c.admin(ctx, "configs", url.Values{"action": {"CREATE"}, "name": {name}, "baseConfigSet": {base}}, nil); err != nil {
+		return err
+	}
+	params := url.Values{"name": {name}, "collection.configName": {name}, "numShards": {strconv.Itoa(cmp.Or(c.config.Shards, 1))}}
+	if c.config.Replicas != nil {
+		params.Set("replicationFactor", strconv.Itoa(1+*c.config.Replicas))
+	}
+	if c.config.Routing != "" {
+		params.Set("router.field", routeField)
+	}
+	return c.createCollection(ctx, params)
+}
+
+func (c cloud) createRecords(ctx context.Context) error {
+	const mostCopies = 3
+	var status struct {
+		Cluster struct {
+			LiveNodes []string `json:"live_nodes"`
+		}
+	}
+	if err := c.admin(ctx, "collections", url.Values{"action": {"CLUSTERSTATUS"}}, &status); err != nil {
+		return err
+	}
+	return c.createCollection(ctx, url.Values{
+		"name": {recordsName}, "collection.configName": {defaultConfigSet}, "numShards": {"1"},
+		"replicationFactor": {strconv.Itoa(min(len(status.Cluster.LiveNodes), mostCopies))},
+	})
+}
+
+func (c cloud) createCollection(ctx context.Context, params url.Values) error {
+	params.Set("action", "CREATE")
+	params.Set("waitForFinalState", "true")
+	return c.admin(ctx, "collections", coreProperties(params), nil)
+}
+
+func (c cloud) promote(ctx context.Context, _ listing, name string) error {
+	return c.admin(ctx, "collections", url.Values{"action": {"CREATEALIAS"}, "name": {c.config.Index}, "collections": {name}}, nil)
+}
+
+func (c cloud) drop(ctx context.Context, l listing, doomed func(string) bool) error {
+	// Solr refuses to delete a collection that has an alias.
+	if doomed(l.live) {
+		if err := c.admin(ctx, "collections", url.Values{"action": {"DELETEALIAS"}, "name": {c.config.Index}}, nil); err != nil {
+			return err
+		}
+	}
+	if err := c.delete(ctx, "collections", slices.Collect(maps.Keys(l.members)), doomed); err != nil {
+		return err
+	}
+	// A crash may have left a config set without its collection.
+	var all struct{ ConfigSets []string }
+	if err := c.admin(ctx, "configs", url.Values{"action": {"LIST"}}, &all); err != nil {
+		return err
+	}
+	return c.delete(ctx, "configs", all.ConfigSets, doomed)
+}
+
+func (c cloud) delete(ctx context.Context, api string, names []string, doomed func(string) bool) error {
+	for _, name := range names {
+		if !doomed(name) {
+			continue
+		}
+		if err := c.admin(ctx, api, url.Values{"action": {"DELETE"}, "name": {name}}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

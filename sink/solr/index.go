@@ -1,0 +1,105 @@
+package solr
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"sluice/sink"
+	"sluice/sink/cluster"
+)
+
+// index is one generation.
+type index struct {
+	*backend
+	name    string
+	created int64
+}
+
+func (x *index) Identity() string { return fmt.Sprintf("%s@%d", x.name, x.created) }
+
+func (x *index) call(ctx context.Context, method, handler string, body, reply any) error {
+	return x.reach(ctx, x.name, func(path string) error { return x.client.Call(ctx, method, path+handler, body, reply) })
+}
+
+// Commit is needed because Solr acknowledges an update before its log is on the disk.
+func (x *index) Commit(ctx context.Context) error {
+	return x.call(ctx, http.MethodPost, "/update?commit=true&openSearcher=false", object{}, nil)
+}
+
+func (x *index) Refresh(ctx context.Context) error {
+	return x.call(ctx, http.MethodPost, "/update?softCommit=true&waitSearcher=true", object{}, nil)
+}
+
+type results struct {
+	NumFound int64
+	Docs     []struct {
+		ID    string
+		Route string `json:"_sluice_route_"`
+		Hash  int64  `json:"_sluice_hash_"`
+	}
+}
+
+// search fails unless every shard answers. Its parameters overrule the defaults of the user's handler.
+func (x *index) search(ctx context.Context, filters []string, params url.Values) (results, error) {
+	params["fq"] = append(filters, "")
+	for name, value := range map[string]string{
+		"q": "*:*", "defType": "lucene", "wt": "json", "indent": "false", "echoParams": "none",
+		"shards.tolerant": "false", "distrib.singlePass": "true", "expandMacros": "false",
+	} {
+		params.Set(name, value)
+	}
+	var reply struct {
+		ResponseHeader struct{ PartialResults bool }
+		Response       results
+	}
+	if err := x.call(ctx, http.MethodPost, "/select", params, &reply); err != nil {
+		return results{}, err
+	}
+	if reply.ResponseHeader.PartialResults {
+		return results{}, fmt.Errorf("%w: Solr cut a search of %s short", sink.ErrUnavailable, x.name)
+	}
+	return reply.Response, nil
+}
+
+// termEscaper prepares a value for the comma-separated list of the terms parser.
+var termEscaper = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
+
+func (x *index) Find(ctx context.Context, ids []string) ([]cluster.Copy, error) {
+	escaped := make([]string, len(ids))
+	for i, id := range ids {
+		escaped[i] = termEscaper.Replace(id)
+	}
+	found, err := x.search(ctx, []string{"{!terms f=id separator=, cache=false v=$wanted}"}, url.Values{
+		"wanted": {strings.Join(escaped, ",")}, "fl": {"id," + hashField + "," + routeField}, "rows": {strconv.Itoa(len(ids))},
+	})
+	copies := make([]cluster.Copy, len(found.Docs))
+	for i, doc := range found.Docs {
+		copies[i] = cluster.Copy{ID: doc.ID, Route: doc.Route, Hash: uint64(doc.Hash)}
+	}
+	return copies, err
+}
+
+func (x *index) List(ctx context.Context, terms []string, after string, limit int) ([]string, error) {
+	var filters []string
+	if after != "" {
+		filters = append(filters, "{!frange l=$after incl=false cache=false}id")
+	}
+	if terms != nil {
+		filters = append(filters, "{!terms f="+termsField+" cache=false}"+strings.Join(terms, ","))
+	}
+	found, err := x.search(ctx, filters, url.Values{"after": {after}, "fl": {"id"}, "sort": {"id asc"}, "rows": {strconv.Itoa(limit)}})
+	ids := make([]string, len(found.Docs))
+	for i, doc := range found.Docs {
+		ids[i] = doc.ID
+	}
+	return ids, err
+}
+
+func (x *index) Count(ctx context.Context) (int64, error) {
+	found, err := x.search(ctx, nil, url.Values{"rows": {"0"}})
+	return found.NumFound, err
+}

@@ -1,0 +1,194 @@
+package solr
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/sink/cluster"
+)
+
+// The fields that sluice adds for itself. A search returns them only if it names them.
+const (
+	hashField  = "_sluice_hash_"
+	termsField = "_sluice_terms_"
+	routeField = "_sluice_route_"
+)
+
+const (
+	// typePrefix starts the names of sluice's field types, and so marks the fields that it may change.
+	typePrefix = "sluice_"
+	// doubleDigits is the most decimal digits that a double always keeps.
+	doubleDigits = 15
+	// digitsSuffix names a stored copy of a decimal that has more.
+	digitsSuffix = ".digits"
+
+	smartcnTokenizer = "hmmChinese"
+)
+
+type fieldType struct {
+	Name                 string `json:"name"`
+	Class                string `json:"class"`
+	SortMissingLast      bool   `json:"sortMissingLast,omitempty"`
+	PositionIncrementGap string `json:"positionIncrementGap,omitempty"`
+	Analyzer             object `json:"analyzer,omitempty"`
+}
+
+type field struct {
+	Name                 string `json:"name"`
+	Type                 string `json:"type"`
+	Indexed              bool   `json:"indexed"`
+	Stored               bool   `json:"stored"`
+	DocValues            bool   `json:"docValues"`
+	MultiValued          bool   `json:"multiValued"`
+	UseDocValuesAsStored bool   `json:"useDocValuesAsStored"`
+}
+
+type copyField struct {
+	Source   string `json:"source"`
+	Dest     string `json:"dest"`
+	MaxChars int    `json:"maxChars,omitempty"`
+}
+
+// declaration is the part of a Solr schema that sluice writes.
+type declaration struct {
+	FieldTypes []fieldType
+	Fields     []field
+	CopyFields []copyField
+}
+
+// declare adds what the collection's schema lacks. It cuts Chinese with smartcn if the server has it.
+func (x *index) declare(ctx context.Context, schema *mapping.Schema) error {
+	var existing struct{ Schema declaration }
+	if err := x.call(ctx, http.MethodGet, "/schema", nil, &existing); err != nil {
+		return err
+	}
+	// The commands of one request are applied together or not at all.
+	err := x.call(ctx, http.MethodPost, "/schema", edits(existing.Schema, declarationOf(schema, true)), nil)
+	if cluster.Status(err) == http.StatusBadRequest && strings.Contains(err.Error(), smartcnTokenizer) {
+		return x.call(ctx, http.MethodPost, "/schema", edits(existing.Schema, declarationOf(schema, false)), nil)
+	}
+	return err
+}
+
+// schemaEdits are commands of the Schema API, in the order that they are applied.
+type schemaEdits struct {
+	DeleteCopyFields  []copyField `json:"delete-copy-field,omitempty"`
+	AddFieldTypes     []fieldType `json:"add-field-type,omitempty"`
+	ReplaceFieldTypes []fieldType `json:"replace-field-type,omitempty"`
+	AddFields         []field     `json:"add-field,omitempty"`
+	ReplaceFields     []field     `json:"replace-field,omitempty"`
+	AddCopyFields     []copyField `json:"add-copy-field,omitempty"`
+}
+
+// edits leaves the user's own fields alone, and brings those of an earlier generation up to date.
+func edits(existing, wanted declaration) (e schemaEdits) {
+	for _, t := range wanted.FieldTypes {
+		if slices.ContainsFunc(existing.FieldTypes, func(other fieldType) bool { return other.Name == t.Name }) {
+			e.ReplaceFieldTypes = append(e.ReplaceFieldTypes, t)
+		} else {
+			e.AddFieldTypes = append(e.AddFieldTypes, t)
+		}
+	}
+	types := map[string]string{}
+	for _, f := range existing.Fields {
+		types[f.Name] = f.Type
+	}
+	ours := func(name string) bool { return strings.HasPrefix(types[name], typePrefix) }
+	for _, f := range wanted.Fields {
+		if types[f.Name] == "" {
+			e.AddFields = append(e.AddFields, f)
+		} else if ours(f.Name) {
+			e.ReplaceFields = append(e.ReplaceFields, f)
+		}
+	}
+	for _, c := range existing.CopyFields {
+		if ours(c.Dest) && !slices.Contains(wanted.CopyFields, c) {
+			e.DeleteCopyFields = append(e.DeleteCopyFields, copyField{Source: c.Source, Dest: c.Dest})
+		}
+	}
+	for _, c := range wanted.CopyFields {
+		if !slices.Contains(existing.CopyFields, c) {
+			e.AddCopyFields = append(e.AddCopyFields, c)
+		}
+	}
+	return e
+}
+
+func declarationOf(schema *mapping.Schema, smartcn bool) declaration {
+	d := declaration{
+		FieldTypes: []fieldType{
+			{Name: typePrefix + "text", Class: "solr.TextField", PositionIncrementGap: "100", Analyzer: analyzer(schema.Analysis, smartcn)},
+			{Name: typePrefix + "string", Class: "solr.StrField", SortMissingLast: true},
+			{Name: typePrefix + "long", Class: "solr.LongPointField", SortMissingLast: true},
+			{Name: typePrefix + "double", Class: "solr.DoublePointField", SortMissingLast: true},
+			{Name: typePrefix + "bool", Class: "solr.BoolField", SortMissingLast: true},
+			{Name: typePrefix + "date", Class: "solr.DatePointField", SortMissingLast: true},
+		},
+		Fields: []field{
+			{Name: hashField, Type: typePrefix + "long", DocValues: true},
+			{Name: termsField, Type: typePrefix + "string", Indexed: true, MultiValued: true},
+			{Name: routeField, Type: typePrefix + "string", DocValues: true},
+		},
+	}
+	for _, f := range schema.Fields {
+		// Solr's id is the document's, and a string.
+		if f.Name != mapping.IDField {
+			d.add(f)
+		}
+	}
+	return d
+}
+
+func (d *declaration) add(f mapping.Field) {
+	kind, searched := string(f.Type), !f.Unindexed
+	switch f.Type {
+	case mapping.Decimal:
+		kind = "double"
+	case mapping.JSON, mapping.Binary:
+		kind, searched = "string", false
+	}
+	copied := len(f.From) > 0
+	multi := f.Multi || copied
+	d.Fields = append(d.Fields, field{
+		Name: f.Name, Type: typePrefix + kind, Indexed: searched, Stored: !copied,
+		DocValues: searched && f.Type != mapping.Text, MultiValued: multi,
+	})
+	sources := []string{f.Name}
+	if copied {
+		sources = f.From
+		d.copy(sources, f.Name, 0)
+	}
+	if f.Type == mapping.Text && f.Exact && searched {
+		keyword := f.Name + ".keyword"
+		d.Fields = append(d.Fields, field{Name: keyword, Type: typePrefix + "string", Indexed: true, DocValues: true, MultiValued: multi})
+		d.copy(sources, keyword, cluster.MaxKeywordLength)
+	}
+	if isWide(f) && !copied {
+		d.Fields = append(d.Fields, field{Name: f.Name + digitsSuffix, Type: typePrefix + "string", Stored: true, MultiValued: multi})
+		d.copy(sources, f.Name+digitsSuffix, 0)
+	}
+}
+
+func (d *declaration) copy(sources []string, dest string, maxChars int) {
+	for _, source := range sources {
+		d.CopyFields = append(d.CopyFields, copyField{Source: source, Dest: dest, MaxChars: maxChars})
+	}
+}
+
+func isWide(f mapping.Field) bool { return f.Type == mapping.Decimal && f.Precision > doubleDigits }
+
+func analyzer(a mapping.Analysis, smartcn bool) object {
+	tokenizer := smartcnTokenizer
+	filters := []object{{"name": "cjkWidth"}, {"name": "lowercase"}}
+	if !smartcn {
+		tokenizer = "standard"
+		filters = append(filters, object{"name": "cjkBigram"})
+	}
+	if a.Stem != "" {
+		filters = append(filters, object{"name": "porterStem"})
+	}
+	return object{"tokenizer": object{"name": tokenizer}, "filters": filters}
+}

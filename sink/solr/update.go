@@ -1,0 +1,161 @@
+package solr
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/mapping"
+	"sluice/sink/cluster"
+)
+
+// Solr takes no version from outside without a plugin in its configuration, so passes alone keep
+// late bulks out. Every update gives this value for `overwrite`, which Solr refuses as no boolean. A
+// pass is a set of request parameters in the collection that overrules it.
+const revoked = "revoked-pass"
+
+func (x *index) paramSet(pass string) string { return x.name + "-writer-" + pass }
+
+func (x *index) Admit(ctx context.Context, pass string) error {
+	var existing struct {
+		Response struct{ Params object }
+	}
+	if err := x.call(ctx, http.MethodGet, "/config/params", nil, &existing); err != nil {
+		return err
+	}
+	var old []string
+	for name := range existing.Response.Params {
+		if strings.HasPrefix(name, x.paramSet("")) {
+			old = append(old, name)
+		}
+	}
+	edits := object{"set": object{x.paramSet(pass): object{"_invariants_": object{"overwrite": "true"}}}}
+	if old != nil {
+		edits["delete"] = old
+	}
+	if err := x.call(ctx, http.MethodPost, "/config/params", edits, nil); err != nil {
+		return err
+	}
+	// A fault that every update would meet, such as an unknown chain, must not be laid on documents.
+	return x.update(ctx, pass, []byte("{}"))
+}
+
+func (x *index) update(ctx context.Context, pass string, commands []byte) error {
+	params := url.Values{"useParams": {x.paramSet(pass)}, "overwrite": {revoked}}
+	if x.config.Pipeline != "" {
+		params.Set("update.chain", x.config.Pipeline)
+	}
+	var reply struct {
+		// A tolerant chain answers 200 and lists here what it has passed over.
+		ResponseHeader struct{ Errors []struct{ Message string } }
+	}
+	err := x.reach(ctx, x.name, func(path string) error {
+		return x.client.Send(ctx, http.MethodPost, path+"/update?"+params.Encode(), "application/json", commands, &reply)
+	})
+	if skipped := reply.ResponseHeader.Errors; len(skipped) > 0 {
+		return &cluster.StatusError{Status: http.StatusBadRequest, Message: skipped[0].Message}
+	}
+	return err
+}
+
+// Send has no result for each change: Solr fails the whole request.
+func (x *index) Send(ctx context.Context, bulk cluster.Bulk) ([]error, error) {
+	err := x.update(ctx, bulk.Pass, encodeBulk(bulk))
+	reply, ok := errors.AsType[*cluster.StatusError](err)
+	if !ok || reply.Status != http.StatusBadRequest {
+		return nil, err
+	}
+	// A revoked pass or a collection that is being deleted gives a 400 too, even to an empty update.
+	if err := x.update(ctx, bulk.Pass, []byte("{}")); err != nil {
+		return nil, err
+	}
+	return nil, &cluster.Refusal{Reason: reply.Message}
+}
+
+// encoder writes an object of update commands, in which names repeat.
+type encoder struct {
+	body   []byte
+	fields map[string]mapping.Field
+}
+
+func encodeBulk(bulk cluster.Bulk) []byte {
+	e := encoder{body: append(make([]byte, 0, bulk.Size()), '{'), fields: map[string]mapping.Field{}}
+	for _, f := range bulk.Schema.Fields {
+		e.fields[f.Name] = f
+	}
+	for i, change := range bulk.Changes {
+		if i > 0 {
+			e.body = append(e.body, ',')
+		}
+		if change.Document == nil {
+			e.delete(change)
+		} else {
+			e.add(change)
+		}
+	}
+	return append(e.body, '}')
+}
+
+func (e *encoder) delete(change cluster.Change) {
+	e.body = cluster.AppendString(append(e.body, `"delete":{"id":`...), change.ID)
+	if change.Route != "" {
+		e.body = cluster.AppendString(e.member("_route_"), change.Route)
+	}
+	e.body = append(e.body, '}')
+}
+
+func (e *encoder) add(change cluster.Change) {
+	document := change.Document
+	e.body = cluster.AppendString(append(e.body, `"add":{"doc":{"id":`...), change.ID)
+	e.body = strconv.AppendInt(e.member(hashField), int64(document.Hash()), 10)
+	if len(document.Hidden) > 0 {
+		e.body = cluster.AppendTerms(e.member(termsField), document.Hidden)
+	}
+	if change.Route != "" {
+		e.body = cluster.AppendString(e.member(routeField), change.Route)
+	}
+	e.flatten("", gjson.ParseBytes(document.Source))
+	e.body = append(e.body, "}}"...)
+}
+
+// member returns the body with the start of another member.
+func (e *encoder) member(name string) []byte {
+	return append(cluster.AppendString(append(e.body, ','), name), ':')
+}
+
+// flatten writes the fields of an object, or of an array of them, under their paths. Solr gathers
+// the values of a name that repeats.
+func (e *encoder) flatten(prefix string, nested gjson.Result) {
+	nested.ForEach(func(key, value gjson.Result) bool {
+		name := prefix + key.Str
+		switch f, known := e.fields[name]; {
+		case key.Type != gjson.String:
+			e.flatten(prefix, value)
+		case name == mapping.IDField:
+		case known:
+			e.value(f, value)
+		case value.Type == gjson.JSON:
+			e.flatten(name+".", value)
+		}
+		return true
+	})
+}
+
+func (e *encoder) value(f mapping.Field, value gjson.Result) {
+	switch {
+	case isWide(f) && value.IsArray():
+		for _, element := range value.Array() {
+			e.value(f, element)
+		}
+	// As text, an object is not taken for an atomic update, and a decimal keeps its digits.
+	case isWide(f), f.Type == mapping.JSON:
+		e.body = cluster.AppendString(e.member(f.Name), value.Raw)
+	default:
+		e.body = append(e.member(f.Name), value.Raw...)
+	}
+}
