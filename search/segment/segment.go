@@ -7,6 +7,7 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -76,6 +77,9 @@ func (s *Segment) AppendSource(dst []byte, doc uint32) []byte { return s.sources
 
 // Bytes returns the segment's size, in memory or on disk.
 func (s *Segment) Bytes() int { return len(s.data) }
+
+// Content returns the bytes of the segment's file.
+func (s *Segment) Content() *bytes.Reader { return bytes.NewReader(s.data) }
 
 // verify checks every byte, so that readers need no checks of their own.
 func verify(data []byte) error {

@@ -1,0 +1,130 @@
+package index
+
+import (
+	"math"
+	"sync"
+
+	"sluice/search/analysis"
+	"sluice/search/segment"
+)
+
+// ValueGap is how many positions lie between two values of one field, so that no phrase spans them.
+const ValueGap = 100
+
+// builder turns documents into segments. Its memory is pooled, so an idle index gives it back.
+type builder struct {
+	parsers, cutters sync.Pool
+}
+
+func newBuilder(l *Layout, a *analysis.Analyzer) *builder {
+	return &builder{
+		parsers: sync.Pool{New: func() any { return newParser(l) }},
+		cutters: sync.Pool{New: func() any { return a.NewCutter() }},
+	}
+}
+
+// build returns a segment of the changes that put a document, or nil if there are none. It sets the
+// refusal of each change whose source disagrees with the schema, and leaves it out.
+func (b *builder) build(changes []change, codec *segment.Codec) *segment.Segment {
+	// Building takes about ten times the memory of the sources, so a large batch goes in pieces.
+	const pieceSize = 6 << 20
+	var pieces []segment.Input
+	for len(changes) > 0 {
+		n := 0
+		for size := 0; n < len(changes) && size < pieceSize; n++ {
+			if put := changes[n].put; put != nil {
+				size += put.Size()
+			}
+		}
+		if piece := b.buildPiece(changes[:n], codec); piece != nil {
+			pieces, codec = append(pieces, segment.Input{Segment: piece}), piece.Codec()
+		}
+		changes = changes[n:]
+	}
+	switch len(pieces) {
+	case 0:
+		return nil
+	case 1:
+		return pieces[0].Segment
+	}
+	return segment.Merge(pieces)
+}
+
+func (b *builder) buildPiece(changes []change, codec *segment.Codec) *segment.Segment {
+	p := b.parsers.Get().(*parser)
+	defer b.parsers.Put(p)
+	defer p.reset()
+
+	docs := make([]segment.Document, 0, len(changes))
+	for i := range changes {
+		c := &changes[i]
+		if c.put == nil {
+			continue
+		}
+		if c.refusal = p.add(c.put); c.refusal == nil {
+			docs = append(docs, segment.Document{ID: c.id, Source: c.put.Source, Hash: c.hash, Version: c.oldVersion + 1})
+		}
+	}
+	if len(docs) == 0 {
+		return nil
+	}
+	fields := make([]segment.Field, len(p.values))
+	for slot, kind := range p.layout.slots {
+		fill := fillStrings
+		switch {
+		case slot == hiddenSlot:
+			fill = fillHidden
+		case kind == segment.Words:
+			fill = b.fillWords
+		case kind == segment.Numbers:
+			fill = fillNumbers
+		}
+		fields[slot] = segment.Field{Kind: kind, Fill: func(v *segment.Inverter) { fill(v, p.values[slot]) }}
+	}
+	return segment.Build(docs, fields, codec)
+}
+
+func fillHidden(to *segment.Inverter, values []value) {
+	for _, v := range values {
+		to.AddWord(v.doc, v.text, 0)
+	}
+}
+
+func fillStrings(to *segment.Inverter, values []value) {
+	for _, v := range values {
+		to.AddString(v.doc, v.text)
+	}
+}
+
+func fillNumbers(to *segment.Inverter, values []value) {
+	for _, v := range values {
+		to.AddNumber(v.doc, v.number)
+	}
+}
+
+func (b *builder) fillWords(to *segment.Inverter, values []value) {
+	cutter := b.cutters.Get().(*analysis.Cutter)
+	defer b.cutters.Put(cutter)
+
+	var (
+		v             value
+		start, length int // of this value, and of the document's values so far
+		prefixed      []byte
+	)
+	emit := func(t analysis.Token) {
+		if v.prefix > 0 {
+			prefixed = append(append(prefixed[:0], v.text[:v.prefix]...), t.Text...)
+			t.Text = prefixed
+		}
+		to.AddWord(v.doc, t.Text, uint32(min(start+t.Position, math.MaxInt32)))
+	}
+	for _, next := range values {
+		if next.doc != v.doc {
+			start, length = 0, 0
+		}
+		v = next
+		atoms := cutter.Cut(v.text[v.prefix:], emit)
+		start, length = start+atoms+ValueGap, length+atoms
+		to.SetLength(v.doc, length)
+	}
+}

@@ -1,0 +1,157 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/blevesearch/bleve/v2/index/scorch"
+)
+
+const (
+	// Scorch's persister rests this long between rounds, unless a Sync waits or flushBytes are in
+	// memory. Each round merges all that waits into one file, so resting saves files and merges.
+	restTime   = time.Second
+	flushBytes = 32 << 20
+	// backlogBytes in memory make Write wait.
+	backlogBytes = 2 * flushBytes
+
+	// Scorch retries a failure at once, for ever. A merge may fill the disk before it fails, so it waits longer.
+	persistRetryTime = 250 * time.Millisecond
+	mergeRetryTime   = 5 * time.Second
+)
+
+// progress counts batches and their bytes.
+type progress struct{ batches, bytes int64 }
+
+// flusher follows and paces scorch's background work, from inside its callbacks.
+type flusher struct {
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced at every change that anyone may wait for
+
+	submitted, persisted progress
+	wanted               int64 // the batches that a Sync has asked for
+	stopped              bool
+	// persistErr and mergeErr last until the next success. After fatal, scorch does no more.
+	persistErr, mergeErr, fatal error
+}
+
+func newFlusher() *flusher { return &flusher{changed: make(chan struct{})} }
+
+func (f *flusher) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+// await calls done, under the lock, until it is true or the context ends.
+func (f *flusher) await(ctx context.Context, done func() bool) error {
+	for {
+		f.mu.Lock()
+		finished, changed := done(), f.changed
+		f.mu.Unlock()
+		if finished {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// pause holds one of scorch's loops for a time, or until the index closes or over is true.
+func (f *flusher) pause(limit time.Duration, over func() bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	_ = f.await(ctx, func() bool { return f.stopped || over() }) // running out of time is the usual end
+}
+
+func (f *flusher) stop() { f.update(func() { f.stopped = true }) }
+
+func (f *flusher) backlog() int64 { return f.submitted.bytes - f.persisted.bytes }
+
+// track counts a batch, and returns what scorch is to call once that is on disk.
+func (f *flusher) track(bytes int) func(error) {
+	f.mu.Lock()
+	f.submitted = progress{f.submitted.batches + 1, f.submitted.bytes + int64(bytes)}
+	reached, due := f.submitted, f.backlog() >= flushBytes
+	f.mu.Unlock()
+	if due {
+		f.update(func() {})
+	}
+	return func(error) { // scorch calls it only after a success, and in order
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.persisted = reached // onEvent follows, and tells those who wait
+	}
+}
+
+// admit returns once there is room in memory for another batch.
+func (f *flusher) admit(ctx context.Context) error {
+	return f.awaitDisk(ctx, func() bool { return f.persistErr == nil && f.backlog() < backlogBytes })
+}
+
+// sync returns once every batch so far is on disk.
+func (f *flusher) sync(ctx context.Context) error {
+	f.update(func() { f.wanted = f.submitted.batches })
+	return f.awaitDisk(ctx, func() bool { return f.persisted.batches >= f.wanted })
+}
+
+// awaitDisk waits for something that the persister brings about, unless that is failing.
+func (f *flusher) awaitDisk(ctx context.Context, done func() bool) error {
+	var failure error
+	err := f.await(ctx, func() bool {
+		switch {
+		case f.stopped:
+			failure = ErrClosed
+		case f.fatal != nil:
+			failure = f.fatal
+		case done():
+			return true
+		case f.persistErr != nil:
+			failure = fmt.Errorf("%w: %w", ErrDisk, f.persistErr)
+		case f.mergeErr != nil: // with too many files, the persister waits for the merger
+			failure = fmt.Errorf("%w: %w", ErrDisk, f.mergeErr)
+		}
+		return failure != nil
+	})
+	return errors.Join(failure, err)
+}
+
+func (f *flusher) onEvent(event scorch.Event) bool {
+	switch event.Kind {
+	case scorch.EventKindPersisterProgress:
+		f.update(func() { f.persistErr = nil })
+		f.pause(restTime, func() bool { return f.wanted > f.persisted.batches || f.backlog() >= flushBytes })
+	case scorch.EventKindMergerProgress:
+		f.update(func() { f.mergeErr = nil })
+	case scorch.EventKindPurgerCheck:
+		// After a failed commit, segments in use may be in no stored snapshot, and would be purged.
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.persistErr == nil
+	}
+	return true
+}
+
+func (f *flusher) onError(err error, _ string) {
+	never := func() bool { return false }
+	cause, _ := errors.AsType[*scorch.ScorchError](err)
+	switch {
+	case errors.Is(err, scorch.ErrAsyncPanic):
+		f.update(func() { f.fatal = fmt.Errorf("the index has stopped: %w", err) })
+	case errors.Is(err, scorch.ErrCleanup): // tried again after the next round
+	case cause != nil && cause.Source == "merger":
+		f.update(func() { f.mergeErr = errors.New(cause.ErrMsg) })
+		f.pause(mergeRetryTime, never)
+	default:
+		f.update(func() { f.persistErr = err })
+		f.pause(persistRetryTime, never)
+	}
+}

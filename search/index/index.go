@@ -1,0 +1,150 @@
+// Package index keeps one generation of an index on disk, as a scorch index of our own segments.
+// It turns sources into terms and columns by the schema, and hands out snapshots to search.
+package index
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"sluice/mapping"
+	"sluice/search/analysis"
+	"sluice/search/segment"
+)
+
+var (
+	// ErrDamaged marks an index that lacks a file, or holds one that is not as it was written.
+	ErrDamaged = errors.New("the index is damaged")
+	// ErrDisk marks a failure to write, as to a full disk. The index keeps trying, and loses nothing.
+	ErrDisk = errors.New("the index cannot be written to disk")
+	// ErrClosed is returned by an Index after Close.
+	ErrClosed = errors.New("the index is closed")
+)
+
+// Index is an open index. One goroutine calls Write, Sync and Close; any may call the rest.
+type Index struct {
+	scorch     *scorch.Scorch
+	queue      *bleve.AnalysisQueue
+	flusher    *flusher
+	builder    *builder
+	checkpoint []byte
+	tally      tally
+	closed     bool
+
+	// lastSnapshot holds no reference to its root. It is handed out only by who has just got one.
+	lastSnapshot atomic.Pointer[Snapshot]
+	snapshotting sync.Mutex
+}
+
+// Create makes an empty index in dir, which must not exist, and leaves it closed.
+func Create(dir string, schema *mapping.Schema, dictionary *analysis.Dictionary) error {
+	manifest, err := encodeManifest(schema)
+	if err != nil {
+		return err
+	}
+	x, err := newIndex(manifest, dictionary)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	if err := x.start(dir, segment.Open); err != nil {
+		return err
+	}
+	// With a first tally stored, an index that lacks one is known to be damaged.
+	x.tally.setCheckpoint(nil)
+	if err = x.submit(bleve.NewBatch(), x.tally, 0); err == nil {
+		err = x.Sync(context.Background())
+	}
+	if err := errors.Join(err, x.Close()); err != nil {
+		return err
+	}
+	return segment.WriteFile(filepath.Join(dir, manifestFile), bytes.NewReader(manifest))
+}
+
+// Open opens the index in dir, whole or not at all. It changes nothing in an index that it refuses.
+func Open(dir string, dictionary *analysis.Dictionary) (*Index, error) {
+	x, err := open(dir, dictionary)
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, segment.ErrDamaged) {
+		err = fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", dir, err)
+	}
+	return x, nil
+}
+
+func open(dir string, dictionary *analysis.Dictionary) (*Index, error) {
+	manifest, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	if err != nil {
+		return nil, err
+	}
+	x, err := newIndex(manifest, dictionary)
+	if err != nil {
+		return nil, err
+	}
+	p := new(probe)
+	defer p.release()
+	if x.tally, x.checkpoint, err = p.check(dir); err != nil {
+		return nil, err
+	}
+	return x, x.start(dir, p.reopen)
+}
+
+func newIndex(manifest []byte, dictionary *analysis.Dictionary) (*Index, error) {
+	schema, err := decodeManifest(manifest)
+	if err != nil {
+		return nil, err
+	}
+	analyzer, err := analysis.New(dictionary, analysis.Options(schema.Analysis))
+	if err != nil {
+		return nil, err
+	}
+	layout := newLayout(schema)
+	x := &Index{builder: newBuilder(layout, analyzer), flusher: newFlusher()}
+	x.lastSnapshot.Store(&Snapshot{Layout: layout, Analyzer: analyzer, manifest: manifest})
+	return x, nil
+}
+
+func (x *Index) start(dir string, open opener) (err error) {
+	x.queue = bleve.NewAnalysisQueue(1)
+	if x.scorch, err = openScorch(dir, open, x.queue, x.flusher); err != nil {
+		x.queue.Close()
+	}
+	return err
+}
+
+// Checkpoint returns the checkpoint that the index was opened with, or nil.
+func (x *Index) Checkpoint() []byte { return x.checkpoint }
+
+// root returns scorch's current snapshot, with a reference for the caller to give up.
+func (x *Index) root() (*scorch.IndexSnapshot, error) {
+	reader, err := x.scorch.Reader()
+	if err != nil {
+		return nil, err
+	}
+	if root := reader.(*scorch.IndexSnapshot); root != nil {
+		return root, nil
+	}
+	return nil, ErrClosed
+}
+
+// Close stops the index. Writes since the last Sync may be lost. It may be called again.
+func (x *Index) Close() error {
+	if x.closed {
+		return nil
+	}
+	x.closed = true
+	x.flusher.stop()
+	defer x.queue.Close()
+	return x.scorch.Close()
+}

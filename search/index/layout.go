@@ -1,0 +1,149 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search/segment"
+)
+
+// KeywordSuffix names the whole values of an exact text field.
+const KeywordSuffix = ".keyword"
+
+const (
+	// hiddenSlot holds the hidden terms. No Field refers to it, so no search can see them.
+	hiddenSlot = 0
+	noSlot     = -1
+
+	// pathEnd follows the path in each term and key of a JSON field. It is no byte of UTF-8.
+	pathEnd = "\xff"
+)
+
+// Field is what a name in a query stands for. One that is not searchable has neither words nor a column.
+//
+// A leaf of a JSON field has both: its strings are cut into words, and its column holds strings and
+// booleans as their text and, after them, numbers (see NumberKeys).
+type Field struct {
+	mapping.Field
+	words, column int    // slots
+	path          string // within a JSON field, with a dot before each step
+}
+
+// HasWords reports whether Terms may be called.
+func (f *Field) HasWords() bool { return f.words != noSlot }
+
+// HasColumn reports whether Column may be called.
+func (f *Field) HasColumn() bool { return f.column != noSlot }
+
+// Terms returns the field's words in a segment. The norms of a JSON leaf are those of its whole field.
+func (f *Field) Terms(s *segment.Segment) *segment.Terms {
+	if f.Type == mapping.JSON {
+		return s.Terms(f.words).Within([]byte(f.path + pathEnd))
+	}
+	return s.Terms(f.words)
+}
+
+// Column returns the field's whole values in a segment.
+func (f *Field) Column(s *segment.Segment) *segment.Column {
+	if f.Type == mapping.JSON {
+		return s.Column(f.column).Within([]byte(f.path + pathEnd))
+	}
+	return s.Column(f.column)
+}
+
+// Below returns a column that has a value for each leaf below a path in a JSON field. The path
+// exists in the documents that are in this column or in Column.
+func (f *Field) Below(s *segment.Segment) *segment.Column {
+	return s.Column(f.column).Within([]byte(f.path + "."))
+}
+
+// Layout places a schema's fields in the numbered fields of a segment, which are here called slots.
+type Layout struct {
+	schema *mapping.Schema
+	slots  []segment.Kind
+	fields map[string]*Field
+	// members has, by its path in a source, the fields that each value is indexed under.
+	members map[string][]*Field
+	// idSlot is the column of ids, where the schema has no field for them.
+	idSlot int
+}
+
+func newLayout(schema *mapping.Schema) *Layout {
+	l := &Layout{
+		schema: schema, slots: []segment.Kind{hiddenSlot: segment.Words}, idSlot: noSlot,
+		fields: map[string]*Field{}, members: map[string][]*Field{},
+	}
+	for _, spec := range schema.Fields {
+		f := l.add(spec)
+		if f.HasWords() || f.HasColumn() {
+			for _, member := range l.origins(spec, nil) {
+				l.members[member] = append(l.members[member], f)
+			}
+		}
+	}
+	if l.fields[mapping.IDField] == nil {
+		l.idSlot = l.add(mapping.Field{Name: mapping.IDField, Type: mapping.String}).column
+	}
+	return l
+}
+
+func (l *Layout) add(spec mapping.Field) *Field {
+	f := &Field{Field: spec, words: noSlot, column: noSlot}
+	l.fields[f.Name] = f
+	if f.Unindexed || f.Type == mapping.Binary {
+		return f
+	}
+	if f.Type == mapping.Text || f.Type == mapping.JSON {
+		f.words, l.slots = len(l.slots), append(l.slots, segment.Words)
+	}
+	if f.Type != mapping.Text || f.Exact {
+		f.column, l.slots = len(l.slots), append(l.slots, f.columnKind())
+	}
+	return f
+}
+
+// origins returns the members of a source that a field takes its values from.
+func (l *Layout) origins(spec mapping.Field, copying []string) []string {
+	if len(spec.From) == 0 {
+		return []string{spec.Name}
+	}
+	var members []string
+	for _, name := range spec.From {
+		if from, ok := l.schema.Field(name); ok && !slices.Contains(copying, name) {
+			members = append(members, l.origins(from, append(copying, spec.Name))...)
+		}
+	}
+	slices.Sort(members)
+	return slices.Compact(members)
+}
+
+// Schema returns the shape of the documents.
+func (l *Layout) Schema() *mapping.Schema { return l.schema }
+
+// Field resolves a name: a field of the schema, the id, NAME.keyword of an exact text (as a
+// String), or any path within a JSON field, whether or not a document has it.
+func (l *Layout) Field(name string) (*Field, bool) {
+	if f, ok := l.fields[name]; ok {
+		return f, true
+	}
+	for end := len(name); ; {
+		if end = strings.LastIndexByte(name[:end], '.'); end < 0 {
+			return nil, false
+		}
+		parent, ok := l.fields[name[:end]]
+		if !ok {
+			continue
+		}
+		f := *parent
+		f.Name = name
+		switch {
+		case f.Type == mapping.JSON:
+			f.path, f.Multi = name[end:], true
+			return &f, true
+		case f.Type == mapping.Text && f.Exact && name[end:] == KeywordSuffix:
+			f.Type, f.Exact, f.words = mapping.String, false, noSlot
+			return &f, true
+		}
+	}
+}

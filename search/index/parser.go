@@ -1,0 +1,218 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+
+	"sluice/mapping"
+	"sluice/search/segment"
+)
+
+const (
+	// maxDepth is ten times what MySQL allows in a JSON column.
+	maxDepth = 1000
+	// maxPathBytes bounds what one document's JSON paths take once each leaf and word has its own copy.
+	maxPathBytes = 64 << 20
+)
+
+// value is one value of one document, bound for a slot.
+type value struct {
+	doc uint32
+	// prefix is how much of text is a JSON path, which goes before each word.
+	prefix uint32
+	number uint64
+	text   []byte
+}
+
+// parser reads sources into a list of values for each slot. The values point into the sources.
+type parser struct {
+	scanner
+	layout *Layout
+	values [][]value
+
+	doc       uint32
+	path      []byte
+	pathBytes int
+}
+
+func newParser(l *Layout) *parser { return &parser{layout: l, values: make([][]value, len(l.slots))} }
+
+// reset forgets the values, and with them the sources.
+func (p *parser) reset() {
+	for slot := range p.values {
+		clear(p.values[slot])
+		p.values[slot] = p.values[slot][:0]
+	}
+	p.scanner, p.doc = scanner{arena: p.arena[:0]}, 0
+}
+
+// add reads the next document. If that fails, it leaves no trace.
+func (p *parser) add(d *mapping.Document) error {
+	p.rest, p.path, p.pathBytes = d.Source, p.path[:0], 0
+	err := errSyntax
+	if p.skip('{') {
+		err = p.object(nil, 0, 0)
+	}
+	if err == nil && p.peek() != 0 {
+		err = errSyntax
+	}
+	if err != nil {
+		p.undo()
+		return err
+	}
+	for _, term := range d.Hidden {
+		p.put(hiddenSlot, value{text: p.keep(append(p.arena, term...))})
+	}
+	if slot := p.layout.idSlot; slot != noSlot {
+		p.put(slot, value{text: p.keep(append(p.arena, d.ID...))})
+	}
+	p.doc++
+	return nil
+}
+
+func (p *parser) undo() {
+	for slot, values := range p.values {
+		for len(values) > 0 && values[len(values)-1].doc == p.doc {
+			values[len(values)-1], values = value{}, values[:len(values)-1]
+		}
+		p.values[slot] = values
+	}
+}
+
+// keep takes the arena with something appended, and returns that.
+func (p *parser) keep(grown []byte) []byte {
+	start := len(p.arena)
+	p.arena = grown
+	return grown[start:]
+}
+
+func (p *parser) put(slot int, v value) {
+	v.doc = p.doc
+	p.values[slot] = append(p.values[slot], v)
+}
+
+// object reads the members after an opening brace. Within a JSON field, fields are those that take
+// its leaves, and root is the length of its own path. Elsewhere each member finds its own fields.
+func (p *parser) object(fields []*Field, root, depth int) error {
+	parent := len(p.path)
+	for first := true; !p.skip('}'); first = false {
+		if !first && !p.skip(',') {
+			return errSyntax
+		}
+		name, err := p.string()
+		if err != nil || !p.skip(':') {
+			return errSyntax
+		}
+		p.path = append(append(p.path[:parent], '.'), name...)
+		if fields != nil {
+			err = p.value(fields, root, depth)
+		} else {
+			err = p.value(p.layout.members[string(p.path[1:])], len(p.path), depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	p.path = p.path[:parent]
+	return nil
+}
+
+func (p *parser) value(fields []*Field, root, depth int) error {
+	if depth == maxDepth {
+		return fmt.Errorf("the source is nested more than %d deep", maxDepth)
+	}
+	switch {
+	case p.peek() == '"':
+		text, err := p.string()
+		if err != nil {
+			return err
+		}
+		return p.leaf(fields, root, text, false)
+	case p.skip('{'):
+		return p.object(fields, root, depth+1)
+	case p.skip('['):
+		return p.array(fields, root, depth+1)
+	}
+	switch text := p.literal(); string(text) {
+	case "":
+		return errSyntax
+	case "null":
+		return nil
+	default:
+		return p.leaf(fields, root, text, string(text) != "true" && string(text) != "false")
+	}
+}
+
+func (p *parser) array(fields []*Field, root, depth int) error {
+	for first := true; !p.skip(']'); first = false {
+		if !first && !p.skip(',') {
+			return errSyntax
+		}
+		if err := p.value(fields, root, depth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) leaf(fields []*Field, root int, text []byte, isNumber bool) error {
+	for _, f := range fields {
+		var err error
+		if f.Type == mapping.JSON {
+			err = p.jsonLeaf(f, p.path[root:], text, isNumber)
+		} else {
+			err = p.plainValue(f, text)
+		}
+		if err != nil {
+			return fmt.Errorf("field %s: %w", f.Name, err)
+		}
+	}
+	return nil
+}
+
+func (p *parser) plainValue(f *Field, text []byte) error {
+	if f.HasWords() {
+		p.put(f.words, value{text: text})
+	}
+	switch {
+	case !f.HasColumn():
+	case p.layout.slots[f.column] == segment.Numbers:
+		number, fit, err := f.number(text)
+		if err != nil {
+			return err
+		}
+		if fit != exact {
+			return fmt.Errorf("%.80s does not fit in this %s", text, f.Type)
+		}
+		p.put(f.column, value{number: number})
+	case f.Type == mapping.Decimal:
+		grown, err := appendNumberKey(p.arena, text)
+		if err != nil {
+			return err
+		}
+		p.put(f.column, value{text: p.keep(grown)})
+	default:
+		p.put(f.column, value{text: text})
+	}
+	return nil
+}
+
+func (p *parser) jsonLeaf(f *Field, path, text []byte, isNumber bool) error {
+	const bytesPerNewWord = 16
+	if p.pathBytes += len(path) * (1 + len(text)/bytesPerNewWord); p.pathBytes > maxPathBytes {
+		return errors.New("its paths are too long for so many values; set index: false on it")
+	}
+	grown := append(append(p.arena, path...), pathEnd...)
+	if isNumber {
+		grown, err := appendNumberKey(grown, text)
+		if err != nil {
+			return err
+		}
+		p.put(f.column, value{text: p.keep(grown)})
+		return nil
+	}
+	leaf := value{text: p.keep(append(grown, text...)), prefix: uint32(len(path) + len(pathEnd))}
+	p.put(f.column, leaf)
+	p.put(f.words, leaf)
+	return nil
+}

@@ -1,0 +1,81 @@
+package index
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"sluice/search/segment"
+)
+
+// probe opens an index for reading only, to see that it is whole. Scorch itself passes over a
+// snapshot that it cannot load, goes on with an older one or with none, and then reuses the names
+// of live files. The probe keeps the segments that it checked, so that the real opening neither
+// reads them again nor can fail on one.
+type probe struct {
+	mu    sync.Mutex
+	files map[string]*segment.File
+	err   error // the first from opening a segment; scorch keeps only its text
+}
+
+func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
+	p.files = map[string]*segment.File{}
+	s, err := openScorch(dir, p.open, nil, nil)
+	if err != nil {
+		return t, nil, err
+	}
+	err = guardBolt(func() error {
+		epochs, err := s.RootBoltSnapshotEpochs()
+		if err != nil {
+			return err
+		}
+		if len(epochs) == 0 {
+			return fmt.Errorf("%w: root.bolt lists no segments", ErrDamaged)
+		}
+		newest, err := s.LoadSnapshot(epochs[0])
+		if err != nil {
+			return err
+		}
+		checkpoint = append(checkpoint, newest.Internal()[checkpointKey]...)
+		t, err = audit(newest)
+		return errors.Join(err, newest.Close())
+	})
+	return t, checkpoint, errors.Join(cmp.Or(p.err, err), s.Close())
+}
+
+func (p *probe) open(path string) (*segment.File, error) {
+	file, err := p.reopen(path)
+	if err != nil {
+		p.err = cmp.Or(p.err, err)
+		return nil, err
+	}
+	if p.files[path] == nil {
+		file.AddRef()
+		p.files[path] = file
+	}
+	return file, nil
+}
+
+// reopen is segment.Open, but for the files that the probe holds.
+func (p *probe) reopen(path string) (*segment.File, error) {
+	p.mu.Lock()
+	file := p.files[path]
+	if file != nil {
+		file.AddRef()
+	}
+	p.mu.Unlock()
+	if file != nil {
+		return file, nil
+	}
+	return segment.Open(path)
+}
+
+func (p *probe) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, file := range p.files {
+		_ = file.Close() // unmapping fails only for a wrong address
+	}
+	p.files = nil
+}

@@ -1,0 +1,88 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"syscall"
+
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	bleve "github.com/blevesearch/bleve_index_api"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"sluice/search/segment"
+)
+
+// maxMergedBytes bounds the segment that a merge makes, and so the memory that it takes.
+const maxMergedBytes = 512 << 20
+
+func init() { scorch.RegisterSegmentPlugin(segment.Plugin{}, false) }
+
+type opener = func(path string) (*segment.File, error)
+
+// callbackRegistry guards scorch's maps of callbacks. Scorch reads them only while an index is
+// made, so one name serves every index in turn.
+var callbackRegistry sync.Mutex
+
+const callbackName = "sluice"
+
+// openScorch opens dir for writing, or only for reading if there is no flusher.
+func openScorch(dir string, open opener, queue *bleve.AnalysisQueue, f *flusher) (s *scorch.Scorch, err error) {
+	config := map[string]any{
+		"path":                dir,
+		"read_only":           f == nil,
+		"bolt_timeout":        "1s",
+		"unsafe_batch":        true, // Sync waits for the disk, not every Write
+		"forceSegmentType":    segment.Plugin{}.Type(),
+		"forceSegmentVersion": segment.FormatVersion,
+		"segmentConfig":       map[string]any{segment.OpenerKey: open},
+		// Under steady writes, merged-away files are removed only once there are this many in all.
+		"scorchPersisterOptions": map[string]any{"PersisterNapUnderNumFiles": 64},
+		"scorchMergePlanOptions": map[string]any{
+			"MaxSegmentFileSize": maxMergedBytes, "FloorSegmentFileSize": 1 << 20, "FloorSegmentSize": 200,
+		},
+	}
+	if s, err = newScorch(config, queue, f); err != nil {
+		return nil, err
+	}
+	return s, guardBolt(s.Open)
+}
+
+func newScorch(config map[string]any, queue *bleve.AnalysisQueue, f *flusher) (*scorch.Scorch, error) {
+	callbackRegistry.Lock()
+	defer callbackRegistry.Unlock()
+	if f != nil {
+		config["eventCallbackName"], scorch.RegistryEventCallbacks[callbackName] = callbackName, f.onEvent
+		config["asyncErrorCallbackName"], scorch.RegistryAsyncErrorCallbacks[callbackName] = callbackName, f.onError
+		defer delete(scorch.RegistryEventCallbacks, callbackName)
+		defer delete(scorch.RegistryAsyncErrorCallbacks, callbackName)
+	}
+	opened, err := scorch.NewScorch(scorch.Name, config, queue)
+	if err != nil {
+		return nil, err
+	}
+	return opened.(*scorch.Scorch), nil
+}
+
+// guardBolt runs something that reads root.bolt, and tells damage from a fault of the system.
+// Bolt trusts its file, so damage may show as a panic or as a fault in its mapping.
+func guardBolt(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%w: root.bolt: %v", ErrDamaged, fault)
+		}
+	}()
+	err = read()
+	errno, ofSystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case err == nil, errors.Is(err, ErrDamaged):
+		return err
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return errors.New("another process has the index open")
+	case ofSystem && errno != syscall.EBADF: // Bolt tries to write to an empty file, even if only reading
+		return err
+	}
+	return fmt.Errorf("%w: root.bolt: %w", ErrDamaged, err)
+}

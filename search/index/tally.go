@@ -1,0 +1,61 @@
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	"github.com/cespare/xxhash/v2"
+
+	"sluice/search/segment"
+)
+
+// The keys of the values that go into scorch with the documents, in the same batch.
+const (
+	checkpointKey = "checkpoint"
+	tallyKey      = "tally"
+)
+
+// tally sums up an index. Scorch keeps the list of segments, their deletions and the checkpoint
+// with no checksum, so the tally is worked out from them on opening and compared with the stored one.
+type tally struct {
+	docs, hashSum, checkpointHash uint64
+}
+
+func (t *tally) add(hash uint64) { t.docs, t.hashSum = t.docs+1, t.hashSum+hash }
+
+func (t *tally) remove(hash uint64) { t.docs, t.hashSum = t.docs-1, t.hashSum-hash }
+
+func (t *tally) setCheckpoint(checkpoint []byte) { t.checkpointHash = xxhash.Sum64(checkpoint) }
+
+func (t *tally) encode() []byte {
+	data := binary.LittleEndian.AppendUint64(make([]byte, 0, 24), t.docs)
+	data = binary.LittleEndian.AppendUint64(data, t.hashSum)
+	return binary.LittleEndian.AppendUint64(data, t.checkpointHash)
+}
+
+// audit returns the tally of what was loaded, if that is the one that was stored with it.
+func audit(root *scorch.IndexSnapshot) (tally, error) {
+	var t tally
+	t.setCheckpoint(root.Internal()[checkpointKey])
+	for _, held := range root.Segments() {
+		seg := segment.Of(held.Segment())
+		t.docs += uint64(seg.Docs())
+		t.hashSum += seg.HashSum()
+		if held.Deleted() == nil {
+			continue
+		}
+		for doc := range roaring.Values(held.Deleted()) {
+			if doc >= seg.Docs() {
+				return t, fmt.Errorf("%w: it deletes a document that it does not have", ErrDamaged)
+			}
+			t.remove(seg.Hash(doc))
+		}
+	}
+	if !bytes.Equal(t.encode(), root.Internal()[tallyKey]) {
+		return t, fmt.Errorf("%w: its documents or its checkpoint are not those that were written", ErrDamaged)
+	}
+	return t, nil
+}

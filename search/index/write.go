@@ -1,0 +1,152 @@
+package index
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"sluice/mapping"
+	"sluice/search/segment"
+)
+
+// change is what a Write does to one id.
+type change struct {
+	id      string
+	put     *mapping.Document // nil deletes
+	hash    uint64
+	refusal error
+
+	oldHash    uint64
+	oldVersion uint64 // 0 if the index does not hold the id
+}
+
+// Write puts and deletes documents, which it names once each, and replaces the checkpoint unless
+// that is nil. Snapshots see all of it at once, and it reaches the disk together, after earlier
+// writes. A document that the index already holds, unchanged, keeps its version.
+//
+// Documents that disagree with the schema are returned by id, with the reason. The others are
+// written all the same, but the checkpoint is not.
+func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []string, checkpoint []byte) (map[string]string, error) {
+	changes, err := sortedChanges(put, remove)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.flusher.admit(ctx); err != nil {
+		return nil, err
+	}
+	root, err := x.root()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }() // unmapping fails only for a wrong address
+
+	findOld(root, changes)
+	changes = slices.DeleteFunc(changes, func(c change) bool {
+		return c.put == nil && c.oldVersion == 0 || c.put != nil && c.oldVersion != 0 && c.hash == c.oldHash
+	})
+	if len(changes) == 0 && checkpoint == nil {
+		return nil, nil
+	}
+	batch, size := bleve.NewBatch(), len(checkpoint)
+	if built := x.builder.build(changes, largestCodec(root)); built != nil {
+		batch.Update(segment.Carrier(built))
+		size += built.Bytes()
+	}
+	t := x.tally
+	refused := record(changes, batch, &t)
+	if checkpoint != nil && refused == nil {
+		batch.SetInternal([]byte(checkpointKey), bytes.Clone(checkpoint))
+		t.setCheckpoint(checkpoint)
+	}
+	if err := x.submit(batch, t, size); err != nil {
+		return nil, err
+	}
+	return refused, x.fold()
+}
+
+// Sync returns once every Write so far would outlive a crash.
+func (x *Index) Sync(ctx context.Context) error { return x.flusher.sync(ctx) }
+
+func sortedChanges(put []mapping.Document, remove []string) ([]change, error) {
+	changes := make([]change, 0, len(put)+len(remove))
+	for i := range put {
+		changes = append(changes, change{id: put[i].ID, put: &put[i], hash: put[i].Hash()})
+	}
+	for _, id := range remove {
+		changes = append(changes, change{id: id})
+	}
+	slices.SortFunc(changes, func(a, b change) int { return segment.CompareIDs(a.id, b.id) })
+	for i, c := range changes {
+		if c.id == "" || i > 0 && c.id == changes[i-1].id {
+			return nil, fmt.Errorf("a batch has an empty or repeated id %.80q", c.id)
+		}
+	}
+	return changes, nil
+}
+
+// findOld notes the document that each change replaces.
+func findOld(root *scorch.IndexSnapshot, changes []change) {
+	for _, held := range root.Segments() {
+		seg, deleted := segment.Of(held.Segment()), held.Deleted()
+		// Rows that are loaded in key order fall outside every segment, and are never looked up.
+		first := sort.Search(len(changes), func(i int) bool { return segment.CompareIDs(changes[i].id, string(seg.ID(0))) >= 0 })
+		for i := first; i < len(changes); i++ {
+			c := &changes[i]
+			doc, found := seg.Find(c.id)
+			if doc == seg.Docs() {
+				break
+			}
+			if found && (deleted == nil || !deleted.Contains(doc)) {
+				c.oldHash, c.oldVersion = seg.Hash(doc), seg.Version(doc)
+			}
+		}
+	}
+}
+
+// record deletes in the batch what the changes replace, and brings the tally up to date.
+func record(changes []change, batch *bleve.Batch, t *tally) (refused map[string]string) {
+	for _, c := range changes {
+		if c.refusal != nil {
+			if refused == nil {
+				refused = map[string]string{}
+			}
+			refused[c.id] = c.refusal.Error()
+			continue
+		}
+		if c.oldVersion != 0 {
+			batch.Delete(c.id)
+			t.remove(c.oldHash)
+		}
+		if c.put != nil {
+			t.add(c.hash)
+		}
+	}
+	return refused
+}
+
+// largestCodec returns the codec that a merge with the largest segment would keep.
+func largestCodec(root *scorch.IndexSnapshot) (codec *segment.Codec) {
+	most := 0
+	for _, held := range root.Segments() {
+		if seg := segment.Of(held.Segment()); seg.Codec() != nil && seg.Bytes() > most {
+			codec, most = seg.Codec(), seg.Bytes()
+		}
+	}
+	return codec
+}
+
+// submit hands scorch a batch that leaves the index with the given tally, and adds size bytes to its memory.
+func (x *Index) submit(batch *bleve.Batch, t tally, size int) error {
+	batch.SetInternal([]byte(tallyKey), t.encode())
+	batch.SetPersistedCallback(x.flusher.track(size))
+	if err := x.scorch.Batch(batch); err != nil {
+		return err
+	}
+	x.tally = t
+	return nil
+}

@@ -1,0 +1,93 @@
+package segment
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+	index "github.com/blevesearch/bleve_index_api"
+	scorch "github.com/blevesearch/scorch_segment_api/v2"
+)
+
+// Plugin is the segment type, to be registered with scorch.
+type Plugin struct{}
+
+// OpenerKey is the key in scorch's segment configuration of a func(path string) (*File, error)
+// that is called in place of Open.
+const OpenerKey = "opener"
+
+// Type names the segment type.
+func (Plugin) Type() string { return "sluice" }
+
+// Version is FormatVersion.
+func (Plugin) Version() uint32 { return FormatVersion }
+
+// New returns the segment of a batch whose one document is a Carrier.
+func (p Plugin) New(docs []index.Document) (scorch.Segment, uint64, error) {
+	return p.NewUsing(docs, nil)
+}
+
+// NewUsing is New.
+func (Plugin) NewUsing(docs []index.Document, _ map[string]any) (scorch.Segment, uint64, error) {
+	s := docs[0].(carrier).segment
+	return memory{adapter{s}}, uint64(s.Bytes()), nil
+}
+
+// Open opens a File.
+func (p Plugin) Open(path string) (scorch.Segment, error) { return p.OpenUsing(path, nil) }
+
+// OpenUsing opens a File, through the function under OpenerKey if there is one.
+func (Plugin) OpenUsing(path string, config map[string]any) (scorch.Segment, error) {
+	open, ok := config[OpenerKey].(func(string) (*File, error))
+	if !ok {
+		open = Open
+	}
+	f, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Merge writes the live documents of the segments to a file. It returns their new numbers and its size.
+func (p Plugin) Merge(segments []scorch.Segment, deleted []*roaring.Bitmap, path string,
+	cancel chan struct{}, stats scorch.StatsReporter,
+) ([][]uint64, uint64, error) {
+	return p.MergeUsing(segments, deleted, path, cancel, stats, nil)
+}
+
+// MergeUsing is Merge.
+func (Plugin) MergeUsing(segments []scorch.Segment, deleted []*roaring.Bitmap, path string,
+	cancel chan struct{}, _ scorch.StatsReporter, _ map[string]any,
+) ([][]uint64, uint64, error) {
+	inputs := make([]Input, len(segments))
+	for i, s := range segments {
+		inputs[i] = Input{Of(s), deleted[i]}
+	}
+	m := newMerger(inputs, new(output), cancel)
+	if err := WriteFile(path, m); err != nil {
+		return nil, 0, err
+	}
+	newDocs := make([][]uint64, len(inputs))
+	for i, in := range m.given {
+		newDocs[i] = make([]uint64, len(in.newDocs))
+		for old, doc := range in.newDocs {
+			newDocs[i][old] = uint64(doc)
+		}
+	}
+	return newDocs, uint64(m.out.spilled), nil
+}
+
+// Carrier returns a document that brings a finished segment into a scorch batch, which spares
+// scorch its work for each document. The batch must delete the ids that the segment replaces.
+func Carrier(s *Segment) index.Document { return carrier{s} }
+
+type carrier struct{ segment *Segment }
+
+// ID is empty, as that of no real document is.
+func (carrier) ID() string                                 { return "" }
+func (carrier) Size() int                                  { return 0 }
+func (carrier) VisitFields(index.FieldVisitor)             {}
+func (carrier) VisitComposite(index.CompositeFieldVisitor) {}
+func (carrier) HasComposite() bool                         { return false }
+func (carrier) NumPlainTextBytes() uint64                  { return 0 }
+func (carrier) AddIDField()                                {}
+func (carrier) StoredFieldsBytes() uint64                  { return 0 }
+func (carrier) Indexed() bool                              { return true }
