@@ -65,34 +65,40 @@ type Layout struct {
 	fields map[string]*Field
 	// members has, by its path in a source, the fields that each value is indexed under.
 	members map[string][]*Field
-	// idSlot is the column of ids, where the schema has no field for them.
-	idSlot int
+	// fromID has the fields that Document.ID is indexed under.
+	fromID []*Field
 }
 
 func newLayout(schema *mapping.Schema) *Layout {
 	l := &Layout{
-		schema: schema, slots: []segment.Kind{hiddenSlot: segment.Words}, idSlot: noSlot,
+		schema: schema, slots: []segment.Kind{hiddenSlot: segment.Words},
 		fields: map[string]*Field{}, members: map[string][]*Field{},
 	}
+	l.add(idField(schema))
 	for _, spec := range schema.Fields {
-		f := l.add(spec)
-		if f.HasWords() || f.HasColumn() {
-			for _, member := range l.origins(spec, nil) {
-				l.members[member] = append(l.members[member], f)
-			}
+		if spec.Name != mapping.IDField {
+			l.add(spec)
 		}
-	}
-	if l.fields[mapping.IDField] == nil {
-		l.idSlot = l.add(mapping.Field{Name: mapping.IDField, Type: mapping.String}).column
 	}
 	return l
 }
 
-func (l *Layout) add(spec mapping.Field) *Field {
+// idField returns a field that gives every document's id a column: the schema's own where that
+// can have one, and else the id as a string.
+func idField(schema *mapping.Schema) mapping.Field {
+	spec, ok := schema.Field(mapping.IDField)
+	if !ok || spec.Type == mapping.Binary {
+		return mapping.Field{Name: mapping.IDField, Type: mapping.String, From: []string{mapping.FromID}}
+	}
+	spec.Unindexed, spec.Exact = false, spec.Type == mapping.Text
+	return spec
+}
+
+func (l *Layout) add(spec mapping.Field) {
 	f := &Field{Field: spec, words: noSlot, column: noSlot}
 	l.fields[f.Name] = f
 	if f.Unindexed || f.Type == mapping.Binary {
-		return f
+		return
 	}
 	if f.Type == mapping.Text || f.Type == mapping.JSON {
 		f.words, l.slots = len(l.slots), append(l.slots, segment.Words)
@@ -100,22 +106,31 @@ func (l *Layout) add(spec mapping.Field) *Field {
 	if f.Type != mapping.Text || f.Exact {
 		f.column, l.slots = len(l.slots), append(l.slots, f.columnKind())
 	}
-	return f
+	members, fromID := l.origins(spec, nil)
+	for _, member := range members {
+		l.members[member] = append(l.members[member], f)
+	}
+	if fromID {
+		l.fromID = append(l.fromID, f)
+	}
 }
 
-// origins returns the members of a source that a field takes its values from.
-func (l *Layout) origins(spec mapping.Field, copying []string) []string {
+// origins returns the members of a source that a field takes its values from, and whether it takes the id.
+func (l *Layout) origins(spec mapping.Field, copying []string) (members []string, fromID bool) {
 	if len(spec.From) == 0 {
-		return []string{spec.Name}
+		return []string{spec.Name}, false
 	}
-	var members []string
+	if slices.Equal(spec.From, []string{mapping.FromID}) && spec.Name == mapping.IDField {
+		return nil, true
+	}
 	for _, name := range spec.From {
 		if from, ok := l.schema.Field(name); ok && !slices.Contains(copying, name) {
-			members = append(members, l.origins(from, append(copying, spec.Name))...)
+			more, id := l.origins(from, append(copying, spec.Name))
+			members, fromID = append(members, more...), fromID || id
 		}
 	}
 	slices.Sort(members)
-	return slices.Compact(members)
+	return slices.Compact(members), fromID
 }
 
 // Schema returns the shape of the documents.

@@ -56,15 +56,15 @@ func (p *parser) add(d *mapping.Document) error {
 	if err == nil && p.peek() != 0 {
 		err = errSyntax
 	}
+	if err == nil && p.layout.fromID != nil {
+		err = p.leaf(p.layout.fromID, 0, p.keep(append(p.arena, d.ID...)), false)
+	}
 	if err != nil {
 		p.undo()
 		return err
 	}
 	for _, term := range d.Hidden {
 		p.put(hiddenSlot, value{text: p.keep(append(p.arena, term...))})
-	}
-	if slot := p.layout.idSlot; slot != noSlot {
-		p.put(slot, value{text: p.keep(append(p.arena, d.ID...))})
 	}
 	p.doc++
 	return nil

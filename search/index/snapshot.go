@@ -1,8 +1,10 @@
 package index
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 
 	"sluice/search/analysis"
@@ -32,6 +34,28 @@ type Segment struct {
 	Deleted []uint64
 	// Live is the number of documents that are not deleted.
 	Live uint32
+
+	deletedWords []WordStats // by slot
+}
+
+// WordStats counts the documents that have a field of words, and sums the Length of their norms.
+type WordStats struct{ Docs, TotalLength int64 }
+
+// WordStats counts over the live documents, so that scores depend on neither merges nor shards.
+// The field must have words. Those of a JSON leaf are counted with all of its field.
+func (s *Snapshot) WordStats(f *Field) WordStats {
+	var sum WordStats
+	for i := range s.Segments {
+		seg := &s.Segments[i]
+		terms := seg.Terms(f.words)
+		sum.Docs += int64(terms.Docs())
+		sum.TotalLength += int64(terms.TotalLength())
+		if seg.Deleted != nil {
+			sum.Docs -= seg.deletedWords[f.words].Docs
+			sum.TotalLength -= seg.deletedWords[f.words].TotalLength
+		}
+	}
+	return sum
 }
 
 // IsLive reports that a document is not deleted.
@@ -59,26 +83,55 @@ func (x *Index) Snapshot() (*Snapshot, error) {
 	return s, nil
 }
 
-// successor makes the snapshot of another root. It reads nothing through s's segments, which may be unmapped.
+// successor makes the snapshot of a root. It reads only those of s's segments that the root has
+// too, since the others may be unmapped.
 func (s *Snapshot) successor(root *scorch.IndexSnapshot) *Snapshot {
 	next := &Snapshot{Layout: s.Layout, Analyzer: s.Analyzer, manifest: s.manifest, root: root}
 	next.Segments = make([]Segment, len(root.Segments()))
 	for i, held := range root.Segments() {
-		seg := Segment{Segment: segment.Of(held.Segment()), Live: uint32(held.Count())}
-		if seg.Live < seg.Docs() {
-			// A deletion is never undone, so an equal count means the same deletions.
-			same := func(old Segment) bool { return old.Segment == seg.Segment && old.Live == seg.Live }
-			if old := slices.IndexFunc(s.Segments, same); old >= 0 {
-				seg.Deleted = s.Segments[old].Deleted
-			} else {
-				seg.Deleted = make([]uint64, (seg.Docs()+63)/64)
-				held.Deleted().WriteDenseTo(seg.Deleted)
+		seg, live := Segment{Segment: segment.Of(held.Segment())}, uint32(held.Count())
+		if seg.Live = seg.Docs(); live < seg.Live {
+			// A segment's deletions only grow, so those that were known are part of the new ones. A
+			// caller that was overtaken brings an older root, and starts afresh.
+			known := func(old Segment) bool { return old.Segment == seg.Segment && old.Live >= live }
+			if old := slices.IndexFunc(s.Segments, known); old >= 0 {
+				seg = s.Segments[old]
 			}
+		}
+		if live < seg.Live {
+			seg.delete(held.Deleted(), s.slots)
 		}
 		next.Segments[i] = seg
 		next.count += int64(seg.Live)
 	}
 	return next
+}
+
+// delete brings the segment up to a larger set of deletions. Other snapshots share the old slices.
+func (s *Segment) delete(deleted *roaring.Bitmap, slots []segment.Kind) {
+	dense, stats := make([]uint64, (s.Docs()+63)/64), make([]WordStats, len(slots))
+	deleted.WriteDenseTo(dense)
+	copy(stats, s.deletedWords)
+	for i, word := range dense {
+		if s.Deleted != nil {
+			word &^= s.Deleted[i]
+		}
+		for ; word != 0; word &= word - 1 {
+			s.Live--
+			s.countWords(stats, uint32(64*i+bits.TrailingZeros64(word)), slots)
+		}
+	}
+	s.Deleted, s.deletedWords = dense, stats
+}
+
+func (s *Segment) countWords(stats []WordStats, doc uint32, slots []segment.Kind) {
+	for slot, kind := range slots {
+		if kind == segment.Words {
+			norm := s.Terms(slot).Norms()[doc]
+			stats[slot].Docs += int64(min(norm, 1))
+			stats[slot].TotalLength += int64(segment.Length(norm))
+		}
+	}
 }
 
 // Retain returns the snapshot for one more holder, who closes it too.
