@@ -1,0 +1,293 @@
+package esapi
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// termsTypes gives the prefix of typed_keys for fields whose keys are not strings.
+var termsTypes = map[mapping.Type]string{
+	mapping.Long: "lterms", mapping.Date: "lterms", mapping.Bool: "lterms", mapping.Decimal: "dterms", mapping.Double: "dterms",
+}
+
+func (a *aggregation) terms(body value) search.Aggregator {
+	by := search.ByTerm{Limit: 10, MinCount: 1}
+	var include, exclude value
+	for key, v := range a.members(a.kind, body) {
+		switch key {
+		case "size":
+			if by.Limit = a.count(key, v); by.Limit == 0 {
+				a.fail(badRequest(typeContent, "the [size] of [terms] must be above 0"))
+			}
+		case "min_doc_count":
+			by.MinCount = int64(a.count(key, v))
+		case "order":
+			by.Order = a.order(v)
+		case "include":
+			include = v
+		case "exclude":
+			exclude = v
+		case "shard_size", "shard_min_doc_count", "show_term_doc_count_error", "collect_mode", "execution_hint", "value_type":
+			// These trade accuracy for speed, and every count here is exact.
+		default:
+			a.other(key, v)
+		}
+	}
+	by.Field, by.MissingAs = a.source()
+	by.Include, by.Exclude = a.termSet(include), a.termSet(exclude)
+
+	a.typeName = cmp.Or(termsTypes[a.typeOf(by.Field)], "sterms")
+	a.print = func(w *writer, answers []search.Aggregate, typedKeys bool) {
+		w.literal(`"doc_count_error_upper_bound":0`)
+		w.key("sum_other_doc_count").int(answers[0].Other)
+		a.writeKeyedBuckets(w, answers[0].Buckets, typedKeys)
+	}
+	return by
+}
+
+// termSet reads a list of values, or a pattern that a whole term must match.
+func (a *aggregation) termSet(v value) *search.TermSet {
+	switch {
+	case !v.Exists():
+		return nil
+	case v.IsObject():
+		a.unsupported(a.kind, "partition")
+		return nil
+	case v.IsArray():
+		return &search.TermSet{Values: mapSlice(a.valueList(a.kind, v), a.valueOf)}
+	}
+	pattern, err := regexp.Compile("^(?s:" + a.regexp(a.text("include", v)) + ")$")
+	if err != nil {
+		a.invalid("%v", err)
+	}
+	return &search.TermSet{Pattern: pattern}
+}
+
+// writeKeyedBuckets writes buckets that have a value as their key.
+func (a *aggregation) writeKeyedBuckets(w *writer, buckets []search.Bucket, typedKeys bool) {
+	name := func(i int) string { return a.label(buckets[i].Key) }
+	a.writeBuckets(w, len(buckets), name, func(i int) {
+		key := buckets[i].Key
+		w.key("key").numeric(key)
+		if key.Kind() == search.KindTime || key.Kind() == search.KindBool {
+			w.key("key_as_string").string(name(i))
+		}
+		a.writeContent(w, &buckets[i], typedKeys)
+	})
+}
+
+// label returns a key or the end of a range as text.
+func (a *aggregation) label(v search.Value) string {
+	switch v.Kind() {
+	case search.KindMissing:
+		return "*"
+	case search.KindTime:
+		return a.dates.print(v.Time())
+	case search.KindNumber, search.KindFloat:
+		return javaDouble(v.Float())
+	default:
+		return v.String()
+	}
+}
+
+// namedRange is a bucket of a range aggregation.
+type namedRange struct {
+	search.Interval
+	key string
+}
+
+func (a *aggregation) ranges(body value) search.Aggregator {
+	var list value
+	for key, v := range a.members(a.kind, body) {
+		switch key {
+		case "ranges":
+			list = v
+		case "keyed":
+			a.keyed = a.bool(key, v)
+		default:
+			a.other(key, v)
+		}
+	}
+	field, missingAs := a.source()
+	a.requireNumbers()
+
+	var ranges []namedRange
+	for entry := range a.elements(list) {
+		a.countClause()
+		ranges = append(ranges, a.namedRange(entry))
+	}
+	if len(ranges) == 0 {
+		a.fail(badSearch(typeArgument, "[%s] has no [ranges]", a.kind))
+	}
+	slices.SortStableFunc(ranges, func(x, y namedRange) int {
+		return cmp.Or(cmp.Compare(edge(x.Min, -1), edge(y.Min, -1)), cmp.Compare(edge(x.Max, 1), edge(y.Max, 1)))
+	})
+
+	a.print = func(w *writer, answers []search.Aggregate, typedKeys bool) {
+		a.writeBuckets(w, len(ranges), func(i int) string { return ranges[i].key }, func(i int) {
+			if !a.keyed {
+				w.key("key").string(ranges[i].key)
+			}
+			a.writeEdge(w, "from", ranges[i].Min)
+			a.writeEdge(w, "to", ranges[i].Max)
+			a.writeContent(w, &answers[0].Buckets[i], typedKeys)
+		})
+	}
+	return search.ByRange{Field: field, MissingAs: missingAs, Ranges: mapSlice(ranges, func(r namedRange) search.Interval { return r.Interval })}
+}
+
+func (a *aggregation) namedRange(entry value) namedRange {
+	r := namedRange{Interval: search.Interval{ExcludeMax: true}}
+	for key, v := range a.members("ranges", entry) {
+		switch key {
+		case "from":
+			r.Min = a.numberOf(v)
+		case "to":
+			r.Max = a.numberOf(v)
+		case "key":
+			r.key = a.text(key, v)
+		default:
+			a.unsupported("ranges", key)
+		}
+	}
+	r.key = cmp.Or(r.key, a.label(r.Min)+"-"+a.label(r.Max))
+	return r
+}
+
+// numberOf is valueOf for a place where a string can only be a date or a number.
+func (a *aggregation) numberOf(v value) search.Value {
+	number := a.valueOf(v)
+	if number.Kind() == search.KindString && (a.kind != "date_range" || a.typeOf(a.field) != "") {
+		var err error
+		number, err = number.As(mapping.Decimal)
+		a.fail(err)
+	}
+	return number
+}
+
+// edge returns the end of a range as a number. An open end is infinite, with the given sign.
+func edge(v search.Value, sign int) float64 {
+	if v.IsZero() {
+		return math.Inf(sign)
+	}
+	return v.Float()
+}
+
+func (a *aggregation) writeEdge(w *writer, key string, v search.Value) {
+	if !v.IsZero() {
+		w.key(key).double(v.Float())
+	}
+	if v.Kind() == search.KindTime {
+		w.key(key + "_as_string").string(a.label(v))
+	}
+}
+
+// readHistogram reads the settings that both histograms have, and hands the others to own.
+func (a *aggregation) readHistogram(body value, own func(key string, v value) bool) (field string, h search.Histogram) {
+	var bounds value
+	for key, v := range a.members(a.kind, body) {
+		switch {
+		case key == "min_doc_count":
+			h.MinCount = int64(a.count(key, v))
+		case key == "order":
+			h.Order = a.order(v)
+		case key == "keyed":
+			a.keyed = a.bool(key, v)
+		case key == "extended_bounds":
+			bounds = v
+		case !own(key, v):
+			a.other(key, v)
+		}
+	}
+	field, h.MissingAs = a.source()
+	a.requireNumbers()
+	for key, v := range a.members("extended_bounds", bounds) {
+		switch key {
+		case "min":
+			h.ExtendMin = a.valueOf(v)
+		case "max":
+			h.ExtendMax = a.valueOf(v)
+		default:
+			a.unsupported("extended_bounds", key)
+		}
+	}
+	a.print = func(w *writer, answers []search.Aggregate, typedKeys bool) {
+		a.writeKeyedBuckets(w, answers[0].Buckets, typedKeys)
+	}
+	return field, h
+}
+
+func (a *aggregation) histogram(body value) search.Aggregator {
+	var by search.ByInterval
+	by.Field, by.Histogram = a.readHistogram(body, func(key string, v value) bool {
+		switch key {
+		case "interval":
+			by.Width = a.float(key, v)
+		case "offset":
+			by.Offset = a.float(key, v)
+		default:
+			return false
+		}
+		return true
+	})
+	if by.Width <= 0 {
+		a.fail(badSearch(typeArgument, "[histogram] needs an [interval] above 0"))
+	}
+	return by
+}
+
+// calendarIntervals has each interval under both of its names.
+var calendarIntervals = map[string]search.ByDate{
+	"second": {Width: time.Second}, "1s": {Width: time.Second},
+	"minute": {Width: time.Minute}, "1m": {Width: time.Minute},
+	"hour": {Width: time.Hour}, "1h": {Width: time.Hour},
+	"day": {Unit: search.Day}, "1d": {Unit: search.Day},
+	"week": {Unit: search.Week}, "1w": {Unit: search.Week},
+	"month": {Unit: search.Month}, "1M": {Unit: search.Month},
+	"quarter": {Unit: search.Quarter}, "1q": {Unit: search.Quarter},
+	"year": {Unit: search.Year}, "1y": {Unit: search.Year},
+}
+
+func (a *aggregation) dateHistogram(body value) search.Aggregator {
+	var by search.ByDate
+	by.Field, by.Histogram = a.readHistogram(body, func(key string, v value) bool {
+		switch interval, onCalendar := calendarIntervals[v.Str]; {
+		case key == "offset":
+			by.Offset = a.offset(v)
+		case onCalendar && (key == "calendar_interval" || key == "interval"):
+			by.Unit, by.Width = interval.Unit, interval.Width
+		case key == "calendar_interval":
+			a.fail(badRequest(typeContent, "[calendar_interval] must be one minute, hour, day, week, month, quarter or year, not [%s]", v))
+		case key == "fixed_interval", key == "interval":
+			by.Width = a.duration(key, v)
+		default:
+			return false
+		}
+		return true
+	})
+	if by.Unit == search.NoUnit && by.Width < time.Millisecond {
+		a.fail(badSearch(typeArgument, "[date_histogram] needs a [calendar_interval], or a [fixed_interval] of at least 1ms"))
+	}
+	by.Zone = a.dates.zone
+	return by
+}
+
+// offset reads a time with a sign, such as +6h, or a number of milliseconds.
+func (d *decoder) offset(v value) time.Duration {
+	text := d.text("offset", v)
+	size, negative := strings.CutPrefix(strings.TrimPrefix(text, "+"), "-")
+	if _, unit := cutDigits(size); unit == "" {
+		size += "ms"
+	}
+	if negative {
+		return -d.duration("offset", stringValue(size))
+	}
+	return d.duration("offset", stringValue(size))
+}

@@ -1,0 +1,160 @@
+package esapi
+
+import (
+	"compress/gzip"
+	"errors"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"sluice/search"
+)
+
+// call is one request and its reply.
+type call struct {
+	*Handler
+	request *http.Request
+	target
+	decoder
+
+	// own holds the parameters that are left for the route, when those of every route have been read.
+	own          url.Values
+	wait         search.Wait
+	indexOptions indexOptions
+	pretty       bool
+	filter       pathFilter
+	bodyInURL    string
+
+	// opened holds each index that the request has named, so that all its parts see one moment of it.
+	opened map[string]opened
+
+	status      int
+	contentType []string
+	out         writer
+}
+
+func (c *call) serve() error {
+	if err := c.readCommonParameters(); err != nil {
+		return err
+	}
+	route, err := c.route()
+	if err != nil {
+		return err
+	}
+	return route(c)
+}
+
+func (c *call) readCommonParameters() (err error) {
+	if c.request.URL.RawQuery == "" {
+		return nil
+	}
+	if c.own, err = url.ParseQuery(c.request.URL.RawQuery); err != nil {
+		return badRequest(typeArgument, "the URL's parameters are malformed: %v", err)
+	}
+	if c.wait, err = search.ParseWait(c.own.Get("wait_for"), c.own.Get("wait_timeout")); err != nil {
+		return badRequest(typeArgument, "%v", err)
+	}
+	for key, v := range c.parameters() {
+		switch key {
+		case "pretty":
+			c.pretty = c.bool(key, v)
+		case "filter_path":
+			c.filter = newPathFilter(c.names(key, v))
+		case "source":
+			c.bodyInURL = v.Str
+		case "wait_for", "wait_timeout", "source_content_type", "human", "error_trace":
+		default:
+			if !c.indexOptions.read(&c.decoder, key, v) {
+				continue
+			}
+		}
+		delete(c.own, key)
+	}
+	return c.err
+}
+
+// parameters iterates over the route's own parameters. The last value of each counts.
+func (c *call) parameters() iter.Seq2[string, value] {
+	return func(yield func(string, value) bool) {
+		for key, values := range c.own {
+			if c.err != nil || !yield(key, stringValue(values[len(values)-1])) {
+				return
+			}
+		}
+	}
+}
+
+// otherParameter takes a parameter that the route has no use for.
+func (c *call) otherParameter(key string, v value) {
+	switch key {
+	case "format":
+		c.choice(key, v, "json")
+	case "routing", "preference", "local", "master_timeout", "cluster_manager_timeout":
+		// These choose among shards and nodes, and there is one of each.
+	default:
+		c.invalid("request [%s] does not support the parameter [%s]", c.request.URL.Path, key)
+	}
+}
+
+// noParameters is for a route that has none of its own.
+func (c *call) noParameters() error {
+	for key, v := range c.parameters() {
+		c.otherParameter(key, v)
+	}
+	return c.err
+}
+
+// bodyText returns the body, whatever its content type claims: clients have many names for JSON.
+func (c *call) bodyText() (string, error) {
+	length := c.request.ContentLength
+	if length == 0 {
+		return c.bodyInURL, nil
+	}
+	if length > maxBody {
+		return "", errBodyTooLarge
+	}
+	text, err := readBody(c.request)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return "", errBodyTooLarge
+	}
+	if err != nil {
+		return "", badRequest(typeParse, "cannot read the body: %v", err)
+	}
+	return strings.TrimPrefix(string(text), "\uFEFF"), nil
+}
+
+var (
+	errBodyTooLarge = newError(http.StatusRequestEntityTooLarge, typeTooLarge, "the body is larger than the limit of %d MiB", maxBody>>20)
+	errNoBody       = badRequest(typeParse, "the request needs a body")
+)
+
+func readBody(r *http.Request) ([]byte, error) {
+	body := http.MaxBytesReader(nil, r.Body, maxBody)
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		inflated, err := gzip.NewReader(body)
+		if err != nil {
+			return nil, err
+		}
+		body = http.MaxBytesReader(nil, inflated, maxBody)
+	}
+	return io.ReadAll(body)
+}
+
+// body returns the JSON object in the body, or a value that does not exist.
+func (c *call) body() (value, error) {
+	text, err := c.bodyText()
+	if err != nil {
+		return value{}, err
+	}
+	return parseJSON(text)
+}
+
+// checkBatchReply stops a batch whose reply has grown too large.
+func (c *call) checkBatchReply() error {
+	if len(c.out.bytes) > maxBatchReply {
+		return badRequest(typeArgument, "the reply is larger than the limit of %d MiB: ask for less at once", maxBatchReply>>20)
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package esapi
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"sluice/search"
+)
+
+// column is a column of a _cat table. Numbers are aligned on the right, and sorted by size.
+type column struct {
+	name    string
+	aliases []string
+	number  bool
+}
+
+var indexColumns = []column{
+	{"health", []string{"h"}, false},
+	{"status", []string{"s"}, false},
+	{"index", []string{"i", "idx"}, false},
+	{"pri", []string{"p"}, true},
+	{"rep", []string{"r"}, true},
+	{"docs.count", []string{"dc", "docsCount"}, true},
+}
+
+var countColumns = []column{
+	{"epoch", []string{"t"}, false},
+	{"timestamp", []string{"ts"}, false},
+	{"count", []string{"dc", "docs.count"}, false},
+}
+
+func (c *call) catIndices() error {
+	states, err := c.states()
+	if err != nil {
+		return err
+	}
+	return c.writeTable(indexColumns, mapSlice(states, func(s indexState) []string {
+		documents := ""
+		if s.reader != nil {
+			documents = strconv.FormatInt(s.reader.Count(), 10)
+		}
+		return []string{s.health(), "open", s.name, "1", "0", documents}
+	}))
+}
+
+func (c *call) catCount() error {
+	readers, err := c.openTarget()
+	if err != nil {
+		return err
+	}
+	var total int64
+	for _, reader := range readers {
+		total += reader.Count()
+	}
+	now := time.Now().UTC()
+	return c.writeTable(countColumns, [][]string{{strconv.FormatInt(now.Unix(), 10), now.Format(time.TimeOnly), strconv.FormatInt(total, 10)}})
+}
+
+// writeTable prints rows as the parameters ask: h chooses columns, s sorts, and v adds their names.
+func (c *call) writeTable(columns []column, rows [][]string) error {
+	shown := c.findColumns(columns, "*")
+	asJSON, headed := strings.Contains(c.request.Header.Get("Accept"), "json"), false
+	for key, v := range c.parameters() {
+		switch key {
+		case "h":
+			shown = c.findColumns(columns, c.names(key, v)...)
+		case "s":
+			c.sortRows(columns, rows, c.names(key, v))
+		case "v":
+			headed = c.bool(key, v)
+		case "format":
+			asJSON = c.choice(key, v, "json", "text", "txt") == "json"
+		case "bytes", "time": // units, and no column has one
+		default:
+			c.otherParameter(key, v)
+		}
+	}
+	if c.err != nil {
+		return c.err
+	}
+
+	names := mapSlice(columns, func(col column) string { return col.name })
+	if asJSON {
+		c.out.rows(names, shown, rows)
+		return nil
+	}
+	if headed {
+		rows = slices.Insert(rows, 0, names)
+	}
+	c.contentType, c.out.bytes = textType, alignRows(columns, shown, rows)
+	return nil
+}
+
+// findColumns returns the places of the columns that the patterns name.
+func (d *decoder) findColumns(columns []column, patterns ...string) []int {
+	var places []int
+	for _, pattern := range patterns {
+		before := len(places)
+		for i, col := range columns {
+			if search.MatchGlob(pattern, col.name) || slices.Contains(col.aliases, pattern) {
+				places = append(places, i)
+			}
+		}
+		if len(places) == before {
+			d.invalid("the column [%s] is not supported", pattern)
+		}
+	}
+	return places
+}
+
+func (d *decoder) sortRows(columns []column, rows [][]string, keys []string) {
+	for _, key := range slices.Backward(keys) {
+		name, direction, _ := strings.Cut(key, ":")
+		sign := 1
+		if d.isDescending(stringValue(cmp.Or(direction, "asc"))) {
+			sign = -1
+		}
+		for _, at := range d.findColumns(columns, name) {
+			slices.SortStableFunc(rows, func(a, b []string) int {
+				if columns[at].number && len(a[at]) != len(b[at]) {
+					return sign * (len(a[at]) - len(b[at]))
+				}
+				return sign * strings.Compare(a[at], b[at])
+			})
+		}
+	}
+}
+
+func (w *writer) rows(names []string, shown []int, rows [][]string) {
+	w.open('[')
+	for _, row := range rows {
+		w.open('{')
+		for _, at := range shown {
+			if w.key(names[at]); row[at] == "" {
+				w.literal("null")
+			} else {
+				w.string(row[at])
+			}
+		}
+		w.close('}')
+	}
+	w.close(']')
+}
+
+func alignRows(columns []column, shown []int, rows [][]string) []byte {
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for at, cell := range row {
+			widths[at] = max(widths[at], utf8.RuneCountInString(cell))
+		}
+	}
+	var text []byte
+	for _, row := range rows {
+		cells := mapSlice(shown, func(at int) string {
+			if columns[at].number {
+				return fmt.Sprintf("%*s", widths[at], row[at])
+			}
+			return fmt.Sprintf("%-*s", widths[at], row[at])
+		})
+		text = fmt.Appendln(text, strings.TrimRight(strings.Join(cells, " "), " "))
+	}
+	return text
+}

@@ -1,0 +1,183 @@
+package esapi
+
+import (
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// The names that Elasticsearch's IK plugin gives to the two ways of cutting a text.
+const (
+	likeliestWords = "ik_smart"
+	everyWord      = "ik_max_word"
+)
+
+// textQuery holds the settings that the queries of the match family share.
+type textQuery struct {
+	search.Match
+	given bool
+	fuzzy search.Fuzziness
+	// phrase and prefix say which query to make. Slop is for a phrase.
+	phrase, prefix bool
+	slop           int
+}
+
+func newTextQuery() textQuery {
+	return textQuery{Match: search.Match{IfEmpty: search.EmptyMatchesNone}}
+}
+
+func (t *textQuery) read(c *clause, key string, v value) {
+	switch key {
+	case "query":
+		t.Text, t.given = c.text(key, v), true
+	case "operator":
+		t.AllWords = c.isAnd(key, v)
+	case "minimum_should_match":
+		t.MinShould = c.minShould(v)
+	case "analyzer":
+		t.EveryWord = c.cutsEveryWord(v)
+	case "lenient":
+		t.Lenient = c.bool(key, v)
+	case "zero_terms_query":
+		if c.choice(key, v, "none", "all") == "all" {
+			t.IfEmpty = search.EmptyMatchesAll
+		}
+	case "slop":
+		t.slop = c.count(key, v)
+	case "auto_generate_synonyms_phrase_query":
+		c.requireDefault(key, v, "true")
+	default:
+		if !c.fuzziness(&t.fuzzy, key, v) {
+			c.other(key, v)
+		}
+	}
+}
+
+// requireDefault accepts a setting only with its default value, which Java's clients spell out.
+func (c *clause) requireDefault(key string, v value, standard string) {
+	if text := c.text(key, v); text != standard {
+		c.malformed("[%s] does not support [%s] other than [%s]", c.kind, key, standard)
+	}
+}
+
+func (d *decoder) isAnd(key string, v value) bool { return d.choice(key, v, "or", "and") == "and" }
+
+func (d *decoder) cutsEveryWord(v value) bool {
+	name := d.text("analyzer", v)
+	if name != likeliestWords && name != everyWord {
+		d.fail(badSearch(typeQuery, "the analyzer [%s] is not supported: use %s or %s", name, likeliestWords, everyWord))
+	}
+	return name == everyWord
+}
+
+// fuzziness takes a setting, and reports whether it is one of these.
+func (d *decoder) fuzziness(f *search.Fuzziness, key string, v value) bool {
+	switch strings.TrimPrefix(key, "fuzzy_") {
+	case "fuzziness":
+		f.Edits = search.AutoEdits
+		if edits := d.choice(key, v, "0", "1", "2", "auto", "auto:3,6"); len(edits) == 1 {
+			f.Edits = int(edits[0] - '0')
+		}
+	case "prefix_length":
+		f.PrefixLength = d.count(key, v)
+	case "max_expansions":
+		f.MaxExpansions = d.count(key, v)
+	case "transpositions":
+		f.NoTranspositions = !d.bool(key, v)
+	default:
+		return false
+	}
+	return true
+}
+
+// on returns the query for one field.
+func (t *textQuery) on(p *parser, field string) search.Query {
+	if p.typeOf(field) == mapping.Date {
+		return p.matchDate(field, t.Text, t.Lenient)
+	}
+	return t.across(search.In(field), 0)
+}
+
+// across returns the query that lets each word be found in any of the fields.
+func (t *textQuery) across(fields []search.WeightedField, tie float64) search.Query {
+	if t.phrase {
+		return search.Phrase{
+			Fields: fields, Tie: tie, Text: t.Text, Slop: t.slop, Prefix: t.prefix,
+			MaxExpansions: t.fuzzy.MaxExpansions, Lenient: t.Lenient, IfEmpty: t.IfEmpty,
+		}
+	}
+	match := t.Match
+	match.Fields, match.Tie = fields, tie
+	if t.fuzzy.Edits != 0 {
+		match.Fuzziness = new(t.fuzzy)
+	}
+	return match
+}
+
+// matchDate finds the span that a date stands for: all of the day, if it has no time.
+func (p *parser) matchDate(field, text string, lenient bool) search.Query {
+	first, err := calendar{}.date(p.now, text, false)
+	if err == nil {
+		last, _ := calendar{}.date(p.now, text, true) // rounding cannot make it unreadable
+		return search.Range{Field: field, Interval: search.Interval{Min: first, Max: last}}
+	}
+	if !lenient {
+		p.fail(err)
+	}
+	return search.None{}
+}
+
+func (c *clause) match(body value) search.Query {
+	t := newTextQuery()
+	t.phrase, t.prefix = c.kind != "match", c.kind == "match_phrase_prefix"
+	field, settings := c.onField(body, "query")
+	for key, v := range settings {
+		t.read(c, key, v)
+	}
+	t.check(c)
+	if field == "_id" || field == "_index" {
+		return c.anyOf(field, []value{stringValue(t.Text)})
+	}
+	return t.on(c.parser, c.fieldName(field))
+}
+
+func (t *textQuery) check(c *clause) {
+	c.require("query", t.given)
+	if t.phrase && t.fuzzy.Edits != 0 {
+		c.malformed("[%s] does not support [fuzziness] in a phrase", c.kind)
+	}
+}
+
+func (c *clause) multiMatch(body value) search.Query {
+	t := newTextQuery()
+	var (
+		names []string
+		kind  string
+		tie   = -1.0
+	)
+	for key, v := range c.members(c.kind, body) {
+		switch key {
+		case "fields":
+			names = c.names(key, v)
+		case "type":
+			kind = c.choice(key, v, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix")
+		case "tie_breaker":
+			tie = c.tieBreaker(v)
+		default:
+			t.read(c, key, v)
+		}
+	}
+	list := c.fieldList(names)
+	t.phrase, t.prefix, t.Lenient = strings.HasPrefix(kind, "phrase"), kind == "phrase_prefix", t.Lenient || list.lenient
+	t.check(c)
+
+	if tie < 0 && kind == "most_fields" {
+		tie = 1
+	}
+	tie = max(tie, 0)
+	if kind == "cross_fields" {
+		return t.across(list.orNothing(), tie)
+	}
+	return list.each(tie, func(field string) search.Query { return t.on(c.parser, field) })
+}

@@ -1,0 +1,108 @@
+// Package esapi serves the read half of Elasticsearch's REST API. It parses requests to the query
+// tree of package search and prints the results; it evaluates nothing itself.
+//
+// A parameter or clause that would change a result is either honoured or refused by name.
+package esapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"sluice/search"
+)
+
+// Limits on one request, besides those of package search.
+const (
+	maxBody       = 10 << 20  // bytes, after decompression
+	maxDepth      = 128       // levels of objects and arrays in a body
+	maxWindow     = 10_000    // from + size, which is also the most that a scroll returns at once
+	maxGets       = 10_000    // documents in one _mget
+	maxSearches   = 1000      // searches in one _msearch
+	maxBatchReply = 256 << 20 // bytes in the reply to either
+	maxNames      = 1024      // entries in a list of fields, paths or indexes
+	maxScrolls    = 500       // open at once
+	maxKeepAlive  = 24 * time.Hour
+)
+
+// maxPooledReply keeps one large reply from holding its memory for ever.
+const maxPooledReply = 1 << 20
+
+// Header values are shared between replies, which saves an allocation for each.
+var (
+	jsonType = []string{"application/json; charset=UTF-8"}
+	textType = []string{"text/plain; charset=UTF-8"}
+	// Elastic's clients refuse a server that lacks this header.
+	product = []string{"Elasticsearch"}
+)
+
+// Handler serves the API. It must be given paths as they were sent, since an id may hold "/" or "..".
+type Handler struct {
+	catalog search.Catalog
+	scrolls scrolls
+	calls   sync.Pool
+}
+
+// New returns a Handler for the indexes of catalog, which also decides who may read them.
+func New(catalog search.Catalog) *Handler {
+	h := &Handler{catalog: catalog, scrolls: scrolls{open: make(map[string]*scroll)}}
+	h.calls.New = func() any { return &call{opened: make(map[string]opened)} }
+	return h
+}
+
+// Close ends the open scrolls. Call it once no more requests are served.
+func (h *Handler) Close() { h.scrolls.removeIf(func(*scroll) bool { return true }) }
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := h.calls.Get().(*call)
+	defer h.release(c)
+	c.Handler, c.request, c.status, c.contentType = h, r, http.StatusOK, jsonType
+
+	if err := c.serve(); err != nil {
+		failure := classify(err)
+		c.status, c.contentType, c.out.bytes = failure.status, jsonType, c.out.bytes[:0]
+		c.out.failure(failure)
+		c.filter = pathFilter{}
+	}
+	if c.status == http.StatusMethodNotAllowed {
+		w.Header().Set("Allow", "GET, HEAD")
+	}
+	c.closeIndexes() // before a slow client can keep them open
+	send(w, c.status, c.contentType, c.reply())
+}
+
+func (h *Handler) release(c *call) {
+	c.closeIndexes()
+	if cap(c.out.bytes) <= maxPooledReply {
+		*c = call{opened: c.opened, out: writer{c.out.bytes[:0]}}
+		h.calls.Put(c)
+	}
+}
+
+// reply applies filter_path and pretty to what the route wrote.
+func (c *call) reply() []byte {
+	if c.contentType[0] != jsonType[0] || len(c.out.bytes) == 0 {
+		return c.out.bytes
+	}
+	reply := c.filter.apply(c.out.bytes)
+	if !c.pretty {
+		return reply
+	}
+	var indented bytes.Buffer
+	if json.Indent(&indented, reply, "", "  ") != nil {
+		return reply // a source that nests deeper than encoding/json allows
+	}
+	return append(indented.Bytes(), '\n')
+}
+
+func send(w http.ResponseWriter, status int, contentType []string, body []byte) {
+	header := w.Header()
+	header["X-Elastic-Product"] = product
+	header["Content-Type"] = contentType
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a client that has gone needs no answer
+}

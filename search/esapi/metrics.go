@@ -1,0 +1,69 @@
+package esapi
+
+import (
+	"math"
+	"time"
+
+	"sluice/search"
+)
+
+func (a *aggregation) metric(body value) search.Aggregator {
+	for key, v := range a.members(a.kind, body) {
+		if key != "precision_threshold" && key != "execution_hint" || a.kind != "cardinality" { // which is exact
+			a.other(key, v)
+		}
+	}
+	if a.subs.named != nil {
+		a.malformed("the [%s] aggregation [%s] cannot have others within it", a.kind, a.name)
+	}
+	field, missingAs := a.source()
+	a.print = func(w *writer, answers []search.Aggregate, _ bool) { a.writeMetric(w, &answers[0]) }
+	if a.kind == "cardinality" {
+		return search.Cardinality{Field: field, MissingAs: missingAs}
+	}
+	if a.kind != "value_count" {
+		a.requireNumbers()
+	}
+	return search.FieldStats{Field: field, MissingAs: missingAs}
+}
+
+func (a *aggregation) writeMetric(w *writer, answer *search.Aggregate) {
+	switch a.kind {
+	case "cardinality":
+		w.key("value").int(answer.Distinct)
+	case "value_count":
+		w.key("value").int(answer.Stats.Count)
+	case "stats":
+		w.key("count").int(answer.Stats.Count)
+		for _, name := range []string{"min", "max", "avg", "sum"} {
+			a.writeStatistic(w, name, name, &answer.Stats)
+		}
+	default:
+		a.writeStatistic(w, "value", a.kind, &answer.Stats)
+	}
+}
+
+// writeStatistic writes one number under key and, if it is a date, its text too.
+func (a *aggregation) writeStatistic(w *writer, key, statistic string, stats *search.Stats) {
+	number := stats.Sum
+	switch statistic {
+	case "min":
+		number = stats.Min
+	case "max":
+		number = stats.Max
+	case "avg":
+		number = search.Float(stats.Mean())
+	}
+
+	switch w.key(key); {
+	case stats.Count == 0 && statistic != "sum":
+		w.literal("null")
+	case number.Kind() == search.KindNumber: // exact, where Elasticsearch would round
+		w.bytes = withPoint(number.AppendJSON(w.bytes), len(w.bytes))
+	default:
+		w.double(number.Float())
+	}
+	if stats.Min.Kind() == search.KindTime && statistic != "sum" {
+		w.key(key + "_as_string").string(a.dates.print(time.UnixMilli(int64(math.Floor(number.Float())))))
+	}
+}

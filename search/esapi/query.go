@@ -1,0 +1,218 @@
+package esapi
+
+import (
+	"encoding/base64"
+	"iter"
+
+	"sluice/search"
+)
+
+// clause reads one query of the DSL.
+type clause struct {
+	*parser
+	kind   string
+	factor float64
+}
+
+func (p *parser) query(v value) search.Query {
+	kind, body := p.only("query", v)
+	p.countClause()
+	if p.err != nil {
+		return search.None{}
+	}
+	c := clause{parser: p, kind: kind, factor: 1}
+	query := c.parse(body)
+	return boosted(query, c.factor)
+}
+
+// countClause refuses a tree that is too large before all of it is built.
+func (p *parser) countClause() {
+	if p.clauses++; p.clauses > 2*search.MaxClauses { // compounds count here, and not among the leaves
+		p.fail(badSearch(typeArgument, "the request has more than the limit of %d clauses", search.MaxClauses))
+	}
+}
+
+func (p *parser) queries(list value) []search.Query {
+	var queries []search.Query
+	for element := range p.elements(list) {
+		queries = append(queries, p.query(element))
+	}
+	return queries
+}
+
+func (c *clause) parse(body value) search.Query {
+	switch c.kind {
+	case "match_all":
+		return c.constant(body, search.All{})
+	case "match_none":
+		return c.constant(body, search.None{})
+	case "match", "match_phrase", "match_phrase_prefix":
+		return c.match(body)
+	case "multi_match":
+		return c.multiMatch(body)
+	case "query_string":
+		return c.queryString(body)
+	case "simple_query_string":
+		return c.simpleQueryString(body)
+	case "term":
+		return c.term(body)
+	case "terms":
+		return c.terms(body)
+	case "ids":
+		return c.ids(body)
+	case "range":
+		return c.between(body)
+	case "exists":
+		return c.exists(body)
+	case "prefix", "wildcard", "regexp":
+		return c.pattern(body)
+	case "fuzzy":
+		return c.fuzzy(body)
+	case "bool":
+		return c.boolean(body)
+	case "constant_score":
+		return c.constantScore(body)
+	case "dis_max":
+		return c.disMax(body)
+	case "wrapper":
+		return c.wrapper(body)
+	default:
+		c.malformed("the query [%s] is not supported", c.kind)
+		return search.None{}
+	}
+}
+
+// other takes a setting that is not particular to the kind of clause.
+func (c *clause) other(key string, v value) {
+	if key == "boost" {
+		c.factor = c.boost(v)
+	} else {
+		c.unsupported(c.kind, key)
+	}
+}
+
+// require fails unless a setting was given.
+func (c *clause) require(key string, given bool) {
+	if !given {
+		c.malformed("[%s] needs [%s]", c.kind, key)
+	}
+}
+
+// onField reads {"FIELD": {settings}}, or its short form, which gives only the setting named main.
+func (c *clause) onField(body value, main string) (field string, settings iter.Seq2[string, value]) {
+	field, inner := c.only(c.kind, body)
+	return field, func(yield func(string, value) bool) {
+		if inner.IsObject() {
+			c.members(c.kind, inner)(yield)
+		} else if c.err == nil {
+			yield(main, inner)
+		}
+	}
+}
+
+// maxBoost keeps scores finite, which are 32-bit numbers.
+const maxBoost = 1e15
+
+func (d *decoder) boost(v value) float64 {
+	boost := d.float("boost", v)
+	if boost < 0 || boost > maxBoost {
+		d.invalid("[boost] must be from 0 to %g, not [%s]", maxBoost, v)
+	}
+	return boost
+}
+
+func boosted(query search.Query, factor float64) search.Query {
+	if factor == 1 {
+		return query
+	}
+	return search.Boost{Query: query, Factor: factor}
+}
+
+func (d *decoder) minShould(v value) search.MinShould {
+	rule, err := search.ParseMinShould(d.text("minimum_should_match", v))
+	d.fail(err)
+	return rule
+}
+
+func (c *clause) constant(body value, query search.Query) search.Query {
+	for key, v := range c.members(c.kind, body) {
+		c.other(key, v)
+	}
+	return query
+}
+
+func (c *clause) boolean(body value) search.Query {
+	var q search.Bool
+	for key, v := range c.members(c.kind, body) {
+		switch {
+		case v.Raw == "null":
+		case key == "must":
+			q.Must = c.queries(v)
+		case key == "should":
+			q.Should = c.queries(v)
+		case key == "filter":
+			q.Filter = c.queries(v)
+		case key == "must_not":
+			q.MustNot = c.queries(v)
+		case key == "minimum_should_match":
+			q.MinShould = c.minShould(v)
+		case key == "adjust_pure_negative" && c.bool(key, v):
+		default:
+			c.other(key, v)
+		}
+	}
+	if len(q.Must)+len(q.Should)+len(q.Filter)+len(q.MustNot) == 0 {
+		return search.All{}
+	}
+	return q
+}
+
+func (c *clause) constantScore(body value) search.Query {
+	q := search.ConstantScore{Score: 1}
+	for key, v := range c.members(c.kind, body) {
+		if key == "filter" {
+			q.Query = c.query(v)
+		} else {
+			c.other(key, v)
+		}
+	}
+	c.require("filter", q.Query != nil)
+	return q
+}
+
+func (c *clause) disMax(body value) search.Query {
+	var q search.DisMax
+	for key, v := range c.members(c.kind, body) {
+		switch key {
+		case "queries":
+			q.Queries = c.queries(v)
+		case "tie_breaker":
+			q.Tie = c.tieBreaker(v)
+		default:
+			c.other(key, v)
+		}
+	}
+	c.require("queries", q.Queries != nil)
+	return q
+}
+
+func (d *decoder) tieBreaker(v value) float64 {
+	tie := d.float("tie_breaker", v)
+	if tie < 0 || tie > 1 {
+		d.invalid("[tie_breaker] must be from 0 to 1, not [%s]", v)
+	}
+	return tie
+}
+
+// wrapper reads a query in base64, which is how Spring Data sends one that its user wrote.
+func (c *clause) wrapper(body value) search.Query {
+	key, v := c.only(c.kind, body)
+	c.require("query", key == "query")
+	text, err := base64.StdEncoding.DecodeString(c.text(key, v))
+	if err != nil {
+		c.malformed("the query of [wrapper] is not base64: %v", err)
+	}
+	wrapped, err := parseJSON(string(text))
+	c.fail(err)
+	return c.query(wrapped)
+}

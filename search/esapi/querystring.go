@@ -1,0 +1,133 @@
+package esapi
+
+import (
+	"strings"
+
+	"sluice/search"
+	"sluice/search/lucene"
+)
+
+// stringQuery holds the settings that query_string, simple_query_string and ?q= share.
+type stringQuery struct {
+	text      string
+	given     bool
+	names     []string
+	allWords  bool
+	minShould *search.MinShould
+	lenient   bool
+}
+
+// read takes a setting, and reports whether it is one of these.
+func (q *stringQuery) read(d *decoder, key string, v value) bool {
+	switch key {
+	case "default_operator":
+		q.allWords = d.isAnd(key, v)
+	case "lenient":
+		q.lenient = d.bool(key, v)
+	case "analyzer":
+		if d.cutsEveryWord(v) {
+			d.invalid("a query string does not support the [analyzer] %s: use a match query", everyWord)
+		}
+	case "analyze_wildcard":
+		d.bool(key, v) // a pattern is folded in either case
+	default:
+		return false
+	}
+	return true
+}
+
+// readParameter is read for a URL.
+func (q *stringQuery) readParameter(d *decoder, key string, v value) bool {
+	switch key {
+	case "q":
+		q.text, q.given = v.Str, true
+	case "df":
+		q.names = []string{v.Str}
+	default:
+		return q.read(d, key, v)
+	}
+	return true
+}
+
+// stringDefaults are settings that Java's clients always send, with the one value that is supported.
+var stringDefaults = map[string]string{
+	"auto_generate_synonyms_phrase_query": "true",
+	"enable_position_increments":          "true",
+	"allow_leading_wildcard":              "true",
+	"escape":                              "false",
+	"type":                                "best_fields",
+	"fuzziness":                           "AUTO",
+	"fuzzy_prefix_length":                 "0",
+	"fuzzy_max_expansions":                "50",
+	"fuzzy_transpositions":                "true",
+}
+
+// readSetting is read for a clause of the body.
+func (q *stringQuery) readSetting(c *clause, key string, v value) {
+	switch {
+	case key == "query":
+		q.text, q.given = c.text(key, v), true
+	case key == "fields":
+		q.names = append(q.names, c.names(key, v)...)
+	case key == "minimum_should_match":
+		q.minShould = new(c.minShould(v))
+	case stringDefaults[key] != "":
+		c.requireDefault(key, v, stringDefaults[key])
+	case !q.read(&c.decoder, key, v):
+		c.other(key, v)
+	}
+}
+
+func (c *clause) queryString(body value) search.Query {
+	var (
+		q       stringQuery
+		options lucene.Options
+		dates   calendar
+	)
+	for key, v := range c.members(c.kind, body) {
+		switch key {
+		case "default_field":
+			q.names = append(q.names, c.text(key, v))
+		case "tie_breaker":
+			options.Tie = c.tieBreaker(v)
+		case "phrase_slop":
+			options.PhraseSlop = c.count(key, v)
+		case "time_zone":
+			dates.zone = c.timeZone(v)
+		case "max_determinized_states":
+		default:
+			q.readSetting(c, key, v)
+		}
+	}
+	c.require("query", q.given)
+	return c.lucene(&q, options, dates)
+}
+
+// lucene parses a text in Lucene's syntax.
+func (p *parser) lucene(q *stringQuery, options lucene.Options, dates calendar) search.Query {
+	list := p.fieldList(q.names)
+	if p.err != nil {
+		return search.None{}
+	}
+	options.Dialect, options.Fields, options.Type = lucene.Elasticsearch, list.orNothing(), p.typeOf
+	options.AllWords, options.MinShould, options.Lenient = q.allWords, q.minShould, q.lenient || list.lenient
+	options.Resolve = func(name string) ([]search.WeightedField, bool) {
+		if strings.Contains(name, "*") {
+			return p.fieldList([]string{name}).orNothing(), true
+		}
+		return search.In(p.fieldName(name)), true
+	}
+	options.Date = func(text string, roundUp bool) (search.Value, error) {
+		return dates.date(p.now, text, roundUp)
+	}
+	query, err := lucene.Parse(q.text, &options)
+	if err != nil {
+		p.fail(badSearch(typeQuery, "%v", err))
+	}
+	return query
+}
+
+// queryParameter parses the q of a URL.
+func (p *parser) queryParameter(q *stringQuery) search.Query {
+	return p.lucene(q, lucene.Options{}, calendar{})
+}

@@ -1,0 +1,213 @@
+package esapi
+
+import (
+	"math/big"
+	"strconv"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// sortKey is a level of the sort, with what it takes to print its values and read them back.
+type sortKey struct {
+	search.SortKey
+	// byID is set for _id, whose values are strings even if the field id holds numbers.
+	byID     bool
+	kind     mapping.Type
+	unsigned bool
+	// format, if set, prints a date as a string.
+	format dateFormat
+}
+
+func (p *plan) readSort(list value) {
+	for entry := range p.elements(list) {
+		if !entry.IsObject() {
+			p.addSort(p.text("sort", entry), value{})
+			continue
+		}
+		for field, settings := range p.members("sort", entry) {
+			p.addSort(field, settings)
+		}
+	}
+}
+
+// readSortParameter reads a list such as price:desc,id. Its keys follow those of the body.
+func (p *plan) readSortParameter(list string) {
+	for _, entry := range splitList(list) {
+		if colon := strings.LastIndexByte(entry, ':'); colon >= 0 {
+			p.addSort(entry[:colon], stringValue(entry[colon+1:]))
+		} else {
+			p.addSort(entry, value{})
+		}
+	}
+}
+
+// addSort adds a level. Its settings are an object, a direction, or absent.
+func (p *plan) addSort(name string, settings value) {
+	key := sortKey{byID: name == "_id"}
+	switch name {
+	case search.ScoreField:
+		key.Field, key.Descending = name, true
+	case "_doc", "_shard_doc":
+		key.Field = mapping.IDField
+	case "_script", "_geo_distance":
+		p.unsupported("sort", name)
+	default:
+		key.Field = p.fieldName(name)
+	}
+	field, _ := p.lookup(key.Field)
+	key.kind, key.unsigned = field.Type, field.Unsigned
+
+	if settings.IsObject() {
+		for setting, v := range p.members("sort", settings) {
+			p.readSortSetting(&key, setting, v)
+		}
+	} else if settings.Exists() {
+		p.readSortSetting(&key, "order", settings)
+	}
+	if key.kind == "" && name != search.ScoreField {
+		p.requireMapped(key.Field, "sort")
+	}
+	if p.sort = append(p.sort, key); len(p.sort) > search.MaxSortKeys {
+		p.invalid("[sort] has more than the limit of %d keys", search.MaxSortKeys)
+	}
+}
+
+func (p *plan) readSortSetting(key *sortKey, setting string, v value) {
+	switch setting {
+	case "order":
+		key.Descending = p.isDescending(v)
+	case "missing":
+		if key.MissingFirst = v.Str == "_first"; !key.MissingFirst && v.Str != "_last" {
+			key.MissingAs = p.bound(key.Field, v, calendar{}, false)
+		}
+	case "mode":
+		key.Pick = search.PickMin
+		if p.choice(setting, v, "min", "max") == "max" {
+			key.Pick = search.PickMax
+		}
+	case "unmapped_type":
+		if key.kind == "" {
+			key.kind = typeNamed(p.text(setting, v))
+		}
+	case "format":
+		key.format = p.dateFormat(v)
+	default:
+		p.unsupported("sort", setting)
+	}
+}
+
+func (d *decoder) isDescending(v value) bool { return d.choice("order", v, "asc", "desc") == "desc" }
+
+func (p *plan) finishSort() {
+	if len(p.sort) == 1 && p.sort[0].Field == search.ScoreField && p.sort[0].Descending && !p.after.Exists() {
+		p.sort = nil // the default order, for which hits show no sort values
+	}
+	r := &p.request
+	r.SortValues = p.sort != nil
+	if r.SortValues {
+		r.Sort = mapSlice(p.sort, func(key sortKey) search.SortKey { return key.SortKey })
+	}
+	if !p.after.Exists() || p.after.Raw == "null" {
+		return
+	}
+
+	if count := int(p.after.Get("#").Int()); count != len(p.sort) || count == 0 {
+		p.fail(badSearch(typeArgument, "[search_after] must be an array with a value for each of the %d keys of [sort]", len(p.sort)))
+		return
+	}
+	if r.Offset > 0 {
+		p.fail(badSearch(typeArgument, "[from] must be 0 with [search_after]"))
+	}
+	for i, v := range p.after.Array() {
+		r.After = append(r.After, p.sortValue(&p.sort[i], v))
+	}
+}
+
+// scored reports that hits have scores.
+func (p *plan) scored() bool {
+	for _, key := range p.sort {
+		if key.Field == search.ScoreField {
+			return true
+		}
+	}
+	return p.sort == nil || p.request.Scores
+}
+
+// placeholder returns the JSON that stands for a missing value: the extreme of the type that such a
+// document sorts as.
+func (k *sortKey) placeholder() string {
+	extremes := [2]string{"null", "null"}
+	switch {
+	case k.kind == mapping.Long && !k.unsigned, k.kind == mapping.Date:
+		extremes = [2]string{"-9223372036854775808", "9223372036854775807"}
+	case k.kind == mapping.Decimal, k.kind == mapping.Double:
+		extremes = [2]string{`"-Infinity"`, `"Infinity"`}
+	case k.kind == mapping.Bool:
+		extremes = [2]string{"-2147483648", "2147483647"}
+	}
+	if k.Descending == k.MissingFirst {
+		return extremes[1]
+	}
+	return extremes[0]
+}
+
+// isPlaceholder also knows a placeholder that a client has rounded by reading it as a float.
+func (k *sortKey) isPlaceholder(v value) bool {
+	placeholder := k.placeholder()
+	if v.Raw == placeholder || v.Str == placeholder {
+		return placeholder != "null" || v.Raw == "null"
+	}
+	_, inexact := strconv.ParseInt(v.Raw, 10, 64)
+	extreme, err := strconv.ParseFloat(placeholder, 64)
+	return inexact != nil && err == nil && v.Num == extreme
+}
+
+// sortValue reads what writer.sortValue wrote.
+func (p *plan) sortValue(key *sortKey, v value) search.Value {
+	switch {
+	case key.isPlaceholder(v):
+		return search.Value{}
+	case key.Field == search.ScoreField:
+		return search.Float(float64(float32(p.float("search_after", v))))
+	default:
+		return p.bound(key.Field, v, calendar{format: key.format}, false)
+	}
+}
+
+func (w *writer) sortValue(key *sortKey, v search.Value, id string) {
+	switch {
+	case key.byID:
+		w.string(id)
+	case v.IsZero():
+		w.literal(key.placeholder())
+	case key.Field == search.ScoreField:
+		w.score(float32(v.Float()))
+	case v.Kind() == search.KindTime && key.format != nil:
+		w.string(key.format.print(v.Time()))
+	case v.Kind() == search.KindBool && key.kind != mapping.Bool:
+		w.value(v) // in a JSON field, 1 would be read back as a number
+	default:
+		w.numeric(v)
+	}
+}
+
+// numeric writes a value as sorts and bucket keys show it: a Boolean as 0 or 1, and a date in
+// milliseconds. Those have a fraction if the date has microseconds, so that search_after skips nothing.
+func (w *writer) numeric(v search.Value) {
+	switch v.Kind() {
+	case search.KindFloat:
+		w.double(v.Float())
+	case search.KindBool:
+		w.int(int64(v.Float()))
+	case search.KindTime:
+		if micros := v.Time().UnixMicro(); micros%1000 == 0 {
+			w.int(micros / 1000)
+		} else {
+			w.literal(big.NewRat(micros, 1000).FloatString(3))
+		}
+	default:
+		w.value(v)
+	}
+}

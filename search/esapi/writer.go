@@ -1,0 +1,91 @@
+package esapi
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"sluice/search"
+)
+
+// writer builds compact JSON, and puts the commas in.
+type writer struct {
+	bytes []byte
+}
+
+// next returns the bytes so far, ready for a value or a key.
+func (w *writer) next() []byte {
+	if n := len(w.bytes); n > 0 && w.bytes[n-1] != ':' && w.bytes[n-1] != '{' && w.bytes[n-1] != '[' {
+		return append(w.bytes, ',')
+	}
+	return w.bytes
+}
+
+func (w *writer) open(bracket byte)  { w.bytes = append(w.next(), bracket) }
+func (w *writer) close(bracket byte) { w.bytes = append(w.bytes, bracket) }
+
+// key starts a member whose name is a constant that needs no escaping.
+func (w *writer) key(name string) *writer {
+	w.bytes = append(append(append(w.next(), '"'), name...), '"', ':')
+	return w
+}
+
+// name starts a member of any name.
+func (w *writer) name(name string) *writer {
+	w.bytes = append(search.AppendJSONString(w.next(), name), ':')
+	return w
+}
+
+// literal writes JSON text: a value, or some members.
+func (w *writer) literal(text string)  { w.bytes = append(w.next(), text...) }
+func (w *writer) raw(json []byte)      { w.bytes = append(w.next(), json...) }
+func (w *writer) string(s string)      { w.bytes = search.AppendJSONString(w.next(), s) }
+func (w *writer) bool(b bool)          { w.bytes = strconv.AppendBool(w.next(), b) }
+func (w *writer) int(n int64)          { w.bytes = strconv.AppendInt(w.next(), n, 10) }
+func (w *writer) uint(n uint64)        { w.bytes = strconv.AppendUint(w.next(), n, 10) }
+func (w *writer) value(v search.Value) { w.bytes = v.AppendJSON(w.next()) }
+func (w *writer) score(f float32)      { w.float(float64(f), 32) }
+func (w *writer) double(f float64)     { w.float(f, 64) }
+
+func (w *writer) float(f float64, bits int) {
+	switch {
+	case math.IsNaN(f):
+		w.literal("null")
+	case math.IsInf(f, 1):
+		w.literal(`"Infinity"`)
+	case math.IsInf(f, -1):
+		w.literal(`"-Infinity"`)
+	default:
+		w.bytes = appendJavaFloat(w.next(), f, bits)
+	}
+}
+
+// shards writes the _shards member. Each index counts as one.
+func (w *writer) shards(n int) {
+	w.key("_shards").open('{')
+	w.key("total").int(int64(n))
+	w.key("successful").int(int64(n))
+	w.literal(`"skipped":0,"failed":0}`)
+}
+
+// appendJavaFloat prints a finite number as Java does: 20.0 and 1.5E7. Clients look buckets up by
+// keys of that form, and those without types take 20 for an integer.
+func appendJavaFloat(dst []byte, f float64, bits int) []byte {
+	if size := math.Abs(f); size == 0 || size >= 1e-3 && size < 1e7 {
+		start := len(dst)
+		return withPoint(strconv.AppendFloat(dst, f, 'f', -1, bits), start)
+	}
+	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(nil, f, 'E', -1, bits), []byte("E"))
+	power, _ := strconv.ParseInt(string(exponent), 10, 64)
+	return strconv.AppendInt(append(withPoint(append(dst, mantissa...), len(dst)), 'E'), power, 10)
+}
+
+// withPoint adds a fraction to the number at dst[start:] if it has none.
+func withPoint(dst []byte, start int) []byte {
+	if bytes.IndexByte(dst[start:], '.') < 0 {
+		return append(dst, ".0"...)
+	}
+	return dst
+}
+
+func javaDouble(f float64) string { return string(appendJavaFloat(nil, f, 64)) }
