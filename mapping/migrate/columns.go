@@ -1,0 +1,152 @@
+package migrate
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+)
+
+// What a column's name, in snake case, says about its values.
+var (
+	secretName = regexp.MustCompile(`pass(word|wd|phrase|code)|secret|credential|(^|_)(pass|pw|pwd|psw|salt|tokens?|otp|totp|pin|hash|digest|cvv|cvc|ssn|iban|mima)($|_|\d)|` +
+		`pwd$|token$|(api|access|private|auth|app|sign|signing|session|encryption|license|activation)_?key|session_?id|` +
+		`(id|credit|bank)_?card|card_?(no|num)|id_?number|passport|social_security|(reset|recovery|verify|verification|auth)_code|密码|身份证`)
+	secretTable   = regexp.MustCompile(`(^|_)(password|secret|credential|token|session|oauth\d?|api_key)($|_)`)
+	tombstoneName = regexp.MustCompile(`^(is_?)?(del|delete|deleted|removed)(_?(flag|at|on|time|date|mark))?$`)
+	exactName     = regexp.MustCompile(`(^|_)(id|uuid|guid|code|sku|sn|no|barcode|isbn|slug|status|state|type|kind|email|phone|mobile|tel|zip|ip|currency|locale|lang)$`)
+	linkName      = regexp.MustCompile(`(^|_)(url|uri|link|href|path|image|img|pic|photo|avatar|icon|logo|thumbnail|cover)s?$`)
+	titleName     = regexp.MustCompile(`(^|_)(title|name|subject|headline)$|^(标题|名称)$`)
+	htmlName      = regexp.MustCompile(`(^|_)html$`)
+)
+
+// proposeColumns lists the columns one by one, so that a column added later is never published unasked.
+func proposeColumns(e *entity, t *mapping.Table, skipped []string) {
+	var secret, binary []string
+	for _, c := range t.Columns {
+		name := snakeCase(c.Name)
+		switch {
+		case slices.Contains(skipped, c.Name) || e.tombstone != nil && e.tombstone.column == c.Name:
+		case secretName.MatchString(name):
+			secret = append(secret, c.Name)
+		case c.DefaultType() == mapping.Binary:
+			binary = append(binary, c.Name)
+		default:
+			e.addField(proposeField(c, e.parent == nil))
+		}
+	}
+	if len(secret) > 0 {
+		e.notef("Left out because they look secret: %s.", list(secret))
+	}
+	if len(binary) > 0 {
+		e.notef("Left out because they are binary: %s.", list(binary))
+	}
+}
+
+func proposeField(c mapping.Column, isRoot bool) *field {
+	f := &field{name: c.Name, column: c.Name, kind: c.DefaultType()}
+	switch name := snakeCase(c.Name); {
+	case f.kind != mapping.Text:
+	case exactName.MatchString(name):
+		f.kind = mapping.String
+	case linkName.MatchString(name):
+		f.kind, f.unindexed = mapping.String, true
+	case htmlName.MatchString(name):
+		f.stripHTML = true
+	case titleName.MatchString(name) && isRoot:
+		f.boost, f.exact = titleBoost, c.Length <= longestLabel
+	}
+	return f
+}
+
+func proposeTombstone(e *entity, t *mapping.Table) {
+	for _, c := range t.Columns {
+		if tombstoneName.MatchString(snakeCase(c.Name)) {
+			e.tombstone = &tombstone{column: c.Name}
+			e.notef("%s looks like a soft delete: a row is left out unless it is NULL, 0, empty or false.", c.Name)
+			return
+		}
+	}
+}
+
+// isProse reports that the column holds words that may be published.
+func isProse(c mapping.Column) bool {
+	name := snakeCase(c.Name)
+	return proposeField(c, false).kind == mapping.Text && !secretName.MatchString(name) && !tombstoneName.MatchString(name)
+}
+
+// holdsSecrets reports that the table is one of secrets, or that its documents' ids would be.
+func holdsSecrets(t *mapping.Table) bool {
+	return secretTable.MatchString(noun(t)) ||
+		slices.ContainsFunc(primaryKey(t), func(name string) bool { return secretName.MatchString(snakeCase(name)) })
+}
+
+// longestLabel is the most characters that a column may hold to be worth sorting and faceting on.
+const longestLabel = 255
+
+// label returns a field that calls a row of the table by its name, or nil if its rows have none.
+func label(t *mapping.Table, name string) *field {
+	if holdsSecrets(t) {
+		return nil
+	}
+	columns := map[string]string{}
+	for _, c := range t.Columns {
+		if isProse(c) && c.Length <= longestLabel {
+			columns[snakeCase(c.Name)] = c.Name
+		}
+	}
+	f := &field{name: name, kind: mapping.Text, exact: true}
+	if first, last := columns["first_name"], columns["last_name"]; first != "" && last != "" {
+		f.sql = "CONCAT_WS(' ', " + quoteName(first) + ", " + quoteName(last) + ")"
+		return f
+	}
+	for _, likely := range []string{"name", "title", noun(t) + "_name", noun(t) + "_title", noun(t), "label", "nickname", "名称", "标题"} {
+		if f.column = columns[likely]; f.column != "" {
+			return f
+		}
+	}
+	return nil
+}
+
+var (
+	wordBreak   = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	tablePrefix = regexp.MustCompile(`^(t|tb|tbl)_`)
+)
+
+func snakeCase(name string) string {
+	return strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))
+}
+
+// noun returns what one row of the table is: category for tb_categories.
+func noun(t *mapping.Table) string {
+	return singular(tablePrefix.ReplaceAllString(snakeCase(t.Name.Table), ""))
+}
+
+var (
+	sibilant      = regexp.MustCompile(`(ss|us|x|ch|sh)$`)
+	consonantAndY = regexp.MustCompile(`[^aeiou]y$`)
+)
+
+func singular(word string) string {
+	if stem, ok := strings.CutSuffix(word, "ies"); ok {
+		return stem + "y"
+	}
+	if stem, ok := strings.CutSuffix(word, "es"); ok && sibilant.MatchString(stem) {
+		return stem
+	}
+	if sibilant.MatchString(word) {
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+func plural(word string) string {
+	switch {
+	case consonantAndY.MatchString(word):
+		return strings.TrimSuffix(word, "y") + "ies"
+	case sibilant.MatchString(word):
+		return word + "es"
+	}
+	return strings.TrimSuffix(word, "s") + "s"
+}
