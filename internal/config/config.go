@@ -56,6 +56,19 @@ func LoadMySQL(path string) (MySQL, error) {
 	return c.MySQL, nil
 }
 
+// ListIndexes returns the index names that can be made out in the file at path, whatever its faults.
+func ListIndexes(path string) (names []string) {
+	text, _ := readFile(path)
+	if root, err := newDocument(path, text); err == nil {
+		root.read(readers{"indexes": func(v value) {
+			for _, index := range v.entries() {
+				names = append(names, index.name)
+			}
+		}})
+	}
+	return names
+}
+
 // Parse checks text as if it were the file at path.
 func Parse(path string, text []byte) (*Config, error) { return parse(path, text, nil) }
 

@@ -48,8 +48,26 @@ type Key struct {
 }
 
 // Covers reports whether the key reaches an index.
-func (k *Key) Covers(index string) bool {
+func (k Key) Covers(index string) bool {
 	return k.Indexes == nil || slices.ContainsFunc(k.Indexes, func(w mapping.Word) bool { return w.Text == index })
+}
+
+// Equal reports whether two keys have the same secret and reach.
+func (k Key) Equal(other Key) bool {
+	sameName := func(a, b mapping.Word) bool { return a.Text == b.Text }
+	return k.Secret == other.Secret && k.Role == other.Role && slices.EqualFunc(k.Indexes, other.Indexes, sameName)
+}
+
+// URL returns the URL at which this machine reaches a daemon that listens on a host:port.
+func (h *HTTP) URL(address string) string {
+	host, port, _ := net.SplitHostPort(address)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if h.Certificate != nil {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }
 
 func (h *HTTP) readers() readers {
@@ -67,7 +85,7 @@ func (h *HTTP) readers() readers {
 // check looks at the keys that depend on each other.
 func (h *HTTP) check(given map[string]value, indexes []string) {
 	exclusive(given, "keys", "auth")
-	if !given["keys"].given() && !given["auth"].given() && !IsLoopback(h.Listen) {
+	if !given["keys"].given() && !given["auth"].given() && !isLoopback(h.Listen) {
 		given["listen"].failf("%s can be reached from other machines, so it needs `keys`, or `auth: none` to let everyone in", h.Listen)
 	}
 	if !given["keys"].given() && slices.Contains(h.CORS, AnyOrigin) {
@@ -82,8 +100,8 @@ func (h *HTTP) check(given map[string]value, indexes []string) {
 	}
 }
 
-// IsLoopback reports that only this machine can reach a host:port.
-func IsLoopback(address string) bool {
+// isLoopback reports that only this machine can reach a host:port.
+func isLoopback(address string) bool {
 	host, _ := splitAddress(address)
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

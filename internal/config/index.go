@@ -13,6 +13,7 @@ import (
 
 // Index is one entry under `indexes`.
 type Index struct {
+	At mapping.Origin
 	// Definition holds all that decides the documents. The rest can change without a rebuild.
 	Definition mapping.Definition
 	// Boosts is keyed by field name, with its path for a field of a nested child.
@@ -60,6 +61,7 @@ func readIndexes(section value, mysql *MySQL) map[string]*Index {
 
 func readIndex(v value, mysql *MySQL) *Index {
 	index := &Index{
+		At:         v.origin(),
 		Definition: mapping.Definition{Database: mysql.Database, TimeZone: mysql.TimeZone},
 		Boosts:     map[string]float64{},
 		Sink:       Sink{Type: Embedded},

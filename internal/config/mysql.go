@@ -5,6 +5,7 @@ import (
 	"math"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,12 @@ type MySQL struct {
 	// TLS, when set, is required of the server.
 	TLS        *tls.Config
 	DisableTLS bool
+}
+
+// SameConnection reports whether two sections reach the same servers in the same way.
+func (m *MySQL) SameConnection(other *MySQL) bool {
+	return slices.Equal(m.Addresses, other.Addresses) && m.User == other.User && m.Password == other.Password &&
+		m.ServerID == other.ServerID && m.DisableTLS == other.DisableTLS && sameTLS(m.TLS, other.TLS)
 }
 
 func (m *MySQL) read(v value) {

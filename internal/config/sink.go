@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -53,6 +54,13 @@ func (s *Sink) String() string {
 		return string(s.Type)
 	}
 	return string(s.Type) + " " + s.URLs[0] + "/" + s.Index
+}
+
+// Equal reports whether two sinks have the same settings.
+func (s *Sink) Equal(other *Sink) bool {
+	a, b := *s, *other
+	a.TLS, b.TLS = nil, nil
+	return reflect.DeepEqual(a, b) && sameTLS(s.TLS, other.TLS)
 }
 
 func (s *Sink) read(v value, index string) {

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"slices"
 )
 
 // clientTLS reads the `tls` of a server that sluice connects to.
@@ -80,4 +82,14 @@ func (p *keyPair) load(v value, given map[string]value) tls.Certificate {
 		v.failf("%s: `cert` and `key` must be a matching pair of PEM files: %v", v.label(), err)
 	}
 	return certificate
+}
+
+// sameTLS reports whether two results of clientTLS, or nils, come from equal settings and files.
+func sameTLS(a, b *tls.Config) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	sameChain := func(a, b tls.Certificate) bool { return slices.EqualFunc(a.Certificate, b.Certificate, bytes.Equal) }
+	return a.ServerName == b.ServerName && a.InsecureSkipVerify == b.InsecureSkipVerify &&
+		a.RootCAs.Equal(b.RootCAs) && slices.EqualFunc(a.Certificates, b.Certificates, sameChain)
 }
