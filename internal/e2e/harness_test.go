@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -146,6 +147,35 @@ func (r *rig) eventually(what string, holds func() bool) {
 			r.t.Fatalf("gave up waiting for %s; status: %s", what, r.request("GET", "/_sluice/status", "").body)
 		}
 	}
+}
+
+// tempt gives the daemon a moment to make a mistake that a right one never makes, so that there is no
+// event to wait for. It returns early once the daemon has had its chance.
+func tempt(hadItsChance func() bool) {
+	for deadline := time.Now().Add(500 * time.Millisecond); !hadItsChance() && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// repeat calls work over and over in the background, until stop is called or the test ends. An error
+// fails the test. stop waits for the call that is under way.
+func (r *rig) repeat(work func() error) (stop func()) {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		for ctx.Err() == nil {
+			if err := work(); err != nil && r.t.Context().Err() == nil {
+				r.t.Error(err)
+				return
+			}
+		}
+	})
+	stop = func() {
+		cancel()
+		worker.Wait()
+	}
+	r.t.Cleanup(stop)
+	return stop
 }
 
 // requireMentions fails unless text holds each of the words, in any letter case.

@@ -25,6 +25,7 @@ func borrowMySQL(t *testing.T) *testbed.MySQL {
 		server, err = testbed.StartMySQL(context.Background(), testbed.MySQLOptions{})
 		must(t, err)
 		testbed.AtExit(server.Close)
+		server.Root.SetMaxIdleConns(0) // a session would carry one test's global settings into the next
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -49,7 +50,7 @@ func dropDatabases(server *testbed.MySQL) error {
 	for _, name := range names {
 		script += fmt.Sprintf("DROP DATABASE `%s`;", name[0])
 	}
-	_, err = server.Root.ExecContext(ctx, script+"SET foreign_key_checks = 1")
+	_, err = server.Root.ExecContext(ctx, script)
 	return err
 }
 
@@ -121,10 +122,16 @@ func (r *rig) position() (file, offset string) {
 func (r *rig) purgeBinlogs() {
 	r.t.Helper()
 	r.sql("FLUSH BINARY LOGS")
+	r.purgeOldBinlogs()
+}
+
+// purgeOldBinlogs deletes every binlog but the current one.
+func (r *rig) purgeOldBinlogs() {
+	r.t.Helper()
 	file, _ := r.position()
 	// The server keeps a file that crash recovery or a reader still needs, even a reader that has hung up.
 	r.eventually("the binlogs to be purged", func() bool {
-		r.sql("FLUSH ENGINE LOGS")
+		r.sql("FLUSH LOCAL ENGINE LOGS")
 		_, _ = r.db.Exec("PURGE BINARY LOGS TO ?", file) // what matters is the list below
 		return r.value("SHOW BINARY LOGS") == file
 	})

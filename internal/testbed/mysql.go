@@ -103,7 +103,7 @@ func (m *MySQL) serverFlags(port int) []string {
 	)
 	switch {
 	case m.Version.MariaDB:
-		flags = append(flags, "--binlog-format=ROW")
+		flags = append(flags, "--binlog-format=ROW", "--sync-binlog=1")
 	case m.GTID:
 		flags = append(flags, "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
 	default:

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"bytes"
 	"net"
 	"sync"
 )
@@ -14,10 +15,11 @@ type Proxy struct {
 	workers  sync.WaitGroup
 
 	mu      sync.Mutex
-	changed *sync.Cond // signalled when held or a link's state changes
+	changed *sync.Cond // signalled when the marker or a link's state changes
 	target  string
 	fault   fault
-	held    bool
+	marker  []byte // replies that contain it are held, unless it is nil
+	holding int
 	links   map[*link]struct{}
 }
 
@@ -79,12 +81,21 @@ func (p *Proxy) Drop() {
 	})
 }
 
-// HoldReplies delays what the server sends until Restore, except for MySQL's binlog, which runs
-// ahead. It can tell the binlog apart only on connections without TLS.
-func (p *Proxy) HoldReplies() { p.update(func() { p.held = true }) }
+// HoldReplies delays the replies that contain a marker, which may be empty, until Restore. MySQL's
+// binlog runs ahead of them. This works only on connections without TLS.
+func (p *Proxy) HoldReplies(marker string) {
+	p.update(func() { p.marker = append([]byte{}, marker...) })
+}
+
+// Holding reports whether a reply is being held.
+func (p *Proxy) Holding() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.holding > 0
+}
 
 // Restore ends Refuse, Drop and HoldReplies. Connections that were dropped stay dead.
-func (p *Proxy) Restore() { p.update(func() { p.fault, p.held = noFault, false }) }
+func (p *Proxy) Restore() { p.update(func() { p.fault, p.marker = noFault, nil }) }
 
 // Redirect closes every connection, and sends new ones to another server.
 func (p *Proxy) Redirect(target string) {
@@ -166,8 +177,10 @@ func (p *Proxy) admit(l *link, from net.Conn, data []byte) bool {
 	if from == l.client {
 		l.binlog = l.binlog || asksForBinlog(data)
 	}
-	for from == l.server && p.held && !l.binlog && !l.closed {
+	for from == l.server && p.marker != nil && !l.binlog && !l.closed && bytes.Contains(data, p.marker) {
+		p.holding++
 		p.changed.Wait()
+		p.holding--
 	}
 	return !l.dead
 }

@@ -1,0 +1,14 @@
+# Each row is the type of a primary key and pairs of [SQL literal, document id]. See columnType.
+- {column: BIGINT, values: [[-9223372036854775808, -9223372036854775808], [0, 0], [9007199254740993, 9007199254740993], [9007199254740992, 9007199254740992]]}
+- {column: BIGINT UNSIGNED, values: [[18446744073709551615, 18446744073709551615], [18446744073709551614, 18446744073709551614]]}
+- {column: MEDIUMINT UNSIGNED, values: [[16777215, 16777215]]}
+- {column: "DECIMAL(30,2)", values: [[12345678901234567890.1, 12345678901234567890.10], [12345678901234567890.11, 12345678901234567890.11]]}
+- {column: VARCHAR(30), values: [["'a:b%c'", "a:b%c"], ["'it''s \\\\ ?'", "it's \\ ?"], ["'手机/1'", 手机/1], ["'01'", "01"], ["'1'", "1"]]}
+- {column: VARCHAR(30) COLLATE utf8mb4_bin, values: [["'abc'", abc], ["'ABC'", ABC]]}
+- {column: VARCHAR(30) CHARSET gbk, values: [["'手机'", 手机], ["'誠'", 誠]]} # the second ends in a backslash's byte
+- {column: CHAR(8) CHARSET latin1, values: [["'café'", café]]}
+- {column: BINARY(4), values: [["x'0A0B0000'", 0a0b0000], ["x'00000000'", "00000000"], ["x'FF275C20'", ff275c20]]}
+- {column: VARBINARY(4), values: [["x'0A'", 0a], ["x'0A00'", 0a00]]}
+- {column: "ENUM('2','1','z')", values: [["'1'", "1"], ["'2'", "2"], ["'z'", z]]}
+- {column: BIT(10), values: [[513, 513]]}
+- {column: UUID, needs: mariadb, values: [["'123e4567-e89b-12d3-a456-426655440000'", 123e4567-e89b-12d3-a456-426655440000]]}
