@@ -82,7 +82,7 @@ linters:
         dialects:
           list-mode: lax
           files: ["**/search/solrapi/*.go", "**/search/esapi/*.go", "**/search/lucene/*.go", "!$test"]
-          allow: [sluice/mapping$, sluice/search$, sluice/search/lucene]
+          allow: [sluice/mapping$, sluice/search$, sluice/search/analysis, sluice/search/lucene]
           deny: *ours
         config:
           list-mode: lax

@@ -1,0 +1,115 @@
+package solrapi
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+var csvType = []string{"text/csv;charset=utf-8"}
+
+// csvWriter prints documents as rows. The format has no place for the rest of a reply.
+type csvWriter struct {
+	buffer
+	columns                                  []column
+	separator, valueSeparator, newline, null string
+	members                                  map[string][]byte
+}
+
+func (c *call) wantsCSV() bool { return strings.EqualFold(c.get("wt"), "csv") }
+
+func (c *call) newCSVWriter(fields *fieldList) *csvWriter {
+	s := scope{params: &c.params}
+	w := &csvWriter{
+		separator: cmp.Or(s.get("csv.separator"), ","), newline: cmp.Or(s.get("csv.newline"), "\n"), null: s.get("csv.null"),
+		members: map[string][]byte{},
+	}
+	w.valueSeparator = cmp.Or(s.get("csv.mv.separator"), w.separator)
+	add := func(wanted column) {
+		if !slices.ContainsFunc(w.columns, func(other column) bool { return other.key == wanted.key }) {
+			w.columns = append(w.columns, wanted)
+		}
+	}
+	for _, wanted := range fields.columns {
+		if !strings.Contains(wanted.name, "*") {
+			add(wanted)
+			continue
+		}
+		for _, field := range slices.Concat([]mapping.Field{{Name: mapping.IDField}}, c.reader.Schema().Fields) {
+			if name, _, _ := strings.Cut(field.Name, "."); field.From == nil && search.MatchGlob(wanted.name, field.Name) {
+				add(column{name, name})
+			}
+		}
+	}
+	if s.flag("csv.header", true) {
+		w.row(func(wanted column) string { return asText(wanted.key) })
+	}
+	return w
+}
+
+func (w *csvWriter) row(cell func(column) string) {
+	for i, wanted := range w.columns {
+		if i > 0 {
+			w.data = append(w.data, w.separator...)
+		}
+		text := cell(wanted)
+		if strings.ContainsAny(text, "\",;\t\r\n") || strings.Contains(text, w.separator) || text == "" && len(w.columns) == 1 {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		w.data = append(w.data, text...)
+	}
+	w.data = append(w.data, w.newline...)
+}
+
+func (w *csvWriter) document(hit *search.Hit) {
+	clear(w.members)
+	for name, value := range search.Members(hit.Source) {
+		w.members[string(name)] = value
+	}
+	w.row(func(wanted column) string {
+		switch value := w.members[wanted.name]; {
+		case wanted.name == scoreColumn:
+			return string(appendFloat(nil, float64(hit.Score), 32))
+		case wanted.name == mapping.IDField:
+			return asText(hit.ID)
+		case wanted.name == shardColumn:
+			return asText(hit.Index)
+		case wanted.name == explainColumn:
+			return explanationText(hit.Explanation)
+		case value == nil:
+			return w.null
+		default:
+			return w.cell(value)
+		}
+	})
+}
+
+func (w *csvWriter) cell(value []byte) string {
+	switch {
+	case value[0] == '"':
+		return asText(string(search.Unquote(value)))
+	case value[0] != '[' || bytes.HasPrefix(value, []byte("[{")):
+		return string(value)
+	}
+	escaper := strings.NewReplacer(`\`, `\\`, w.valueSeparator, `\`+w.valueSeparator)
+	var texts []string
+	for element := range search.Elements(value) {
+		if element[0] == '"' {
+			element = search.Unquote(element)
+		}
+		texts = append(texts, escaper.Replace(string(element)))
+	}
+	return asText(strings.Join(texts, w.valueSeparator))
+}
+
+// asText puts an apostrophe before a text that a spreadsheet would run as a formula.
+func asText(text string) string {
+	if trimmed := strings.TrimLeft(text, " \n"); trimmed != "" && strings.IndexByte("=+-@\t\r", trimmed[0]) >= 0 {
+		return "'" + text
+	}
+	return text
+}

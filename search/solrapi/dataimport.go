@@ -1,0 +1,142 @@
+package solrapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// Importer does the work of /dataimport. Each method checks that the caller, known from ctx, has the
+// admin role. A refusal is a *search.Error.
+type Importer interface {
+	// StartImport begins to compare the index with MySQL and repair it, unless that is under way.
+	StartImport(ctx context.Context, index string) error
+	// AbortImport ends a running import.
+	AbortImport(ctx context.Context, index string) error
+	// ImportStatus describes the running import, or else the last one.
+	ImportStatus(ctx context.Context, index string) (Import, error)
+}
+
+// Import is the state of an import. It is zero before the first.
+type Import struct {
+	Running        bool
+	Started, Ended time.Time
+	// Checked counts the documents compared, and Repaired those that were written or deleted.
+	Checked, Repaired int64
+	Err               error
+}
+
+func (c *call) serveImport() error {
+	if err := c.refuseCrossSite(); err != nil {
+		return err
+	}
+	for _, name := range [...]string{"dataConfig", "start", "rows"} {
+		if c.get(name) != "" {
+			return badRequest("the parameter %s is not supported by /dataimport, which checks the whole index as it is configured", name)
+		}
+	}
+	command := scope{params: &c.params}.choice("command", "status", "full-import", "import", "delta-import", "abort", "reload-config")
+	synchronous := c.flag("synchronous", false)
+	if c.err != nil {
+		return c.err
+	}
+	state, err := c.Importer.ImportStatus(c.ctx, c.index)
+	if err != nil {
+		return err
+	}
+	note, err := c.runImportCommand(command, state.Running)
+	if err != nil {
+		return err
+	}
+	if state, err = c.importState(synchronous); err != nil {
+		return err
+	}
+
+	e := c.out
+	c.begin(http.StatusOK, false)
+	e.key("initArgs").begin(namedList)
+	e.end()
+	if c.get("command") != "" {
+		e.key("command").text(command)
+	}
+	e.key("status").text(map[bool]string{false: "idle", true: "busy"}[state.Running])
+	e.key("importResponse").text(note)
+	e.key("statusMessages").begin(hashMap)
+	for _, message := range state.messages() {
+		e.key(message.name).text(message.value)
+	}
+	e.end()
+	return c.finish(http.StatusOK)
+}
+
+// refuseCrossSite keeps a web page from starting an import, which a GET from an <img> would do.
+func (c *call) refuseCrossSite() error {
+	unsafe := c.request.WithContext(c.ctx)
+	unsafe.Method = http.MethodPost // the check passes every GET
+	if err := http.NewCrossOriginProtection().Check(unsafe); err != nil {
+		return statusErrorf(http.StatusForbidden, "/dataimport takes no request from another site: %v", err)
+	}
+	return nil
+}
+
+func (c *call) runImportCommand(command string, running bool) (note string, err error) {
+	switch {
+	case command == "abort":
+		return "", c.Importer.AbortImport(c.ctx, c.index)
+	case running:
+		return "A command is still running...", nil
+	case command == "full-import" || command == "import":
+		return "", c.Importer.StartImport(c.ctx, c.index)
+	case command == "delta-import":
+		return "There is nothing to import: the index follows the binlog.", nil
+	case command == "reload-config":
+		return "", badRequest("command=reload-config is not supported: run `sluice reload`")
+	}
+	return "", nil
+}
+
+// importState returns the import's state, once it has ended if wait is set.
+func (c *call) importState(wait bool) (Import, error) {
+	for {
+		state, err := c.Importer.ImportStatus(c.ctx, c.index)
+		if err != nil || !wait || !state.Running {
+			return state, err
+		}
+		select {
+		case <-c.ctx.Done():
+			return state, c.ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// messages are DataImportHandler's. Scripts look for its exact keys, and for the first words of the
+// sentence under the empty one.
+func (i Import) messages() []param {
+	if i.Started.IsZero() {
+		return nil
+	}
+	messages := []param{
+		{"Total Rows Fetched", strconv.FormatInt(i.Checked, 10)},
+		{"Total Documents Processed", strconv.FormatInt(i.Checked, 10)},
+		{"Total Documents Skipped", "0"},
+		{"Full Dump Started", i.Started.Format(time.DateTime)},
+	}
+	switch ended := i.Ended.Format(time.DateTime); {
+	case i.Running:
+		return append(messages, param{"Time Elapsed", importDuration(time.Since(i.Started))})
+	case i.Err != nil:
+		messages = append(messages, param{"", "Indexing failed. " + i.Err.Error()}, param{"Aborted", ended})
+	default:
+		messages = append(messages,
+			param{"", fmt.Sprintf("Indexing completed. Checked %d documents and repaired %d.", i.Checked, i.Repaired)},
+			param{"Total Changed Documents", strconv.FormatInt(i.Repaired, 10)}, param{"Committed", ended})
+	}
+	return append(messages, param{"Time taken", importDuration(i.Ended.Sub(i.Started))})
+}
+
+func importDuration(d time.Duration) string {
+	return fmt.Sprintf("%d:%d:%d.%03d", int(d.Hours()), int(d.Minutes())%60, int(d.Seconds())%60, d.Milliseconds()%1000)
+}

@@ -1,0 +1,93 @@
+package solrapi
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"sluice/search"
+)
+
+type debugSections struct{ query, results, timing, structured bool }
+
+func (c *call) debugSections() (d debugSections) {
+	sections := splitList(c.all("debug")...)
+	if c.flag("debugQuery", false) {
+		sections = append(sections, "all")
+	}
+	for _, section := range sections {
+		all, _ := parseFlag(section)
+		all = all || section == "all"
+		d.query = d.query || all || section == "query"
+		d.results = d.results || all || section == "results"
+		d.timing = d.timing || all || section == "timing"
+	}
+	d.structured = d.results && c.flag("debug.explain.structured", false)
+	return d
+}
+
+var parserClasses = map[string]string{"edismax": "ExtendedDismaxQParser", "dismax": "DisMaxQParser"}
+
+func (c *call) writeDebug(sections debugSections, result *search.Result) {
+	e := c.out
+	e.key("debug").begin(object)
+	if sections.query {
+		e.key("rawquerystring").text(c.get("q"))
+		e.key("querystring").text(c.get("q"))
+		e.key("parsedquery").text(result.Parsed)
+		e.key("parsedquery_toString").text(result.Parsed)
+		e.key("QParser").text(cmp.Or(parserClasses[c.get("defType")], "LuceneQParser"))
+		if filters := c.all("fq"); filters != nil {
+			writeTexts(e.key("filter_queries"), filters)
+		}
+	}
+	if sections.results {
+		e.key("explain").begin(object)
+		for i := range result.Hits {
+			if hit := &result.Hits[i]; sections.structured && hit.Explanation != nil {
+				writeExplanation(e.key(hit.ID), hit.Explanation)
+			} else {
+				e.key(hit.ID).text("\n" + explanationText(hit.Explanation))
+			}
+		}
+		e.end()
+	}
+	if sections.timing {
+		e.key("timing").begin(object)
+		e.key("time").double(float64(time.Since(c.started).Microseconds()) / 1000)
+		e.end()
+	}
+	e.end()
+}
+
+func writeExplanation(e encoder, explanation *search.Explanation) {
+	e.begin(object)
+	e.key("match").boolean(true)
+	e.key("value").float(explanation.Value)
+	e.key("description").text(explanation.Description)
+	if len(explanation.Details) > 0 {
+		e.key("details").begin(array)
+		for i := range explanation.Details {
+			writeExplanation(e, &explanation.Details[i])
+		}
+		e.end()
+	}
+	e.end()
+}
+
+// explanationText is empty for a hit that has no explanation, as one from a Solr core has not.
+func explanationText(explanation *search.Explanation) string {
+	if explanation == nil {
+		return ""
+	}
+	return string(appendExplanation(nil, explanation, 0))
+}
+
+func appendExplanation(dst []byte, explanation *search.Explanation, depth int) []byte {
+	dst = appendFloat(append(dst, strings.Repeat("  ", depth)...), float64(explanation.Value), 32)
+	dst = append(append(append(dst, " = "...), explanation.Description...), '\n')
+	for i := range explanation.Details {
+		dst = appendExplanation(dst, &explanation.Details[i], depth+1)
+	}
+	return dst
+}

@@ -1,0 +1,212 @@
+package solrapi
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+	"sluice/search/lucene"
+)
+
+// dismax parses what a person typed, and adds the boosts for phrases and for bq.
+func (c *call) dismax(s scope, text string, extended bool) search.Query {
+	var main search.Query = search.None{}
+	var boosts []search.Query
+	if strings.TrimSpace(text) != "" {
+		options := c.dismaxOptions(s)
+		main = c.typedQuery(s, text, &options, extended)
+		boosts = c.phraseBoosts(s, text, options.Tie)
+	} else if alternative := s.get("q.alt"); alternative != "" {
+		main = c.subquery(alternative)
+	}
+	for _, text := range s.all("bq") {
+		boosts = append(boosts, c.subquery(text))
+	}
+	if len(boosts) == 0 {
+		return main
+	}
+	// The inner Bool keeps a query of stop words from dropping out, and leaving the boosts to match alone.
+	return search.Bool{Must: []search.Query{search.Bool{Should: []search.Query{main, search.None{}}}}, Should: boosts}
+}
+
+func (c *call) dismaxOptions(s scope) lucene.Options {
+	options := c.syntaxOptions(s)
+	options.Lenient = true
+	options.PhraseSlop = s.count("qs", 0)
+	options.Fields = c.queryFields(s)
+	if text := s.get("tie"); text != "" {
+		options.Tie = c.factor("tie", text)
+	}
+	if text := s.get("mm"); text != "" {
+		options.MinShould = new(c.minShould(text))
+		// mm says how many words are needed, so q.op does not.
+		options.AllWords = false
+	}
+	return options
+}
+
+// queryFields returns the fields that a word without one is searched in.
+func (c *call) queryFields(s scope) []search.WeightedField {
+	for _, name := range [...]string{"qf", "df"} {
+		if fields := c.weightedFields(name, s.all(name), 0); len(fields) > 0 {
+			return fields
+		}
+	}
+	return c.reader.DefaultFields()
+}
+
+// typedQuery never fails on syntax: a text that is not in Lucene's is read as plain words.
+func (c *call) typedQuery(s scope, text string, options *lucene.Options, extended bool) search.Query {
+	if extended {
+		options.LowercaseOperators = s.flag("lowercaseOperators", false)
+		options.Resolve = func(name string) ([]search.WeightedField, bool) { return c.userField(s, name) }
+		if query, err := lucene.Parse(text, options); err == nil {
+			return query
+		}
+	}
+	return c.checked(lucene.ParsePlain(text, options))
+}
+
+// userField resolves the name before a colon, if uf lets a person use it.
+func (c *call) userField(s scope, name string) ([]search.WeightedField, bool) {
+	allowed, boost := false, 1.0
+	for _, rule := range splitList(s.text("uf", "*")) {
+		pattern, factor, boosted := strings.Cut(rule, "^")
+		if pattern, denies := strings.CutPrefix(pattern, "-"); search.MatchGlob(pattern, name) {
+			if denies {
+				return nil, false
+			}
+			if allowed = true; boosted {
+				boost = c.factor("uf", factor)
+			}
+		}
+	}
+	fields := c.aliasFields(name, boost, 0)
+	if fields == nil {
+		field, ok := c.reader.Field(name)
+		return []search.WeightedField{{Name: name, Boost: boost}}, allowed && ok && !field.Unindexed && field.Type != mapping.Binary
+	}
+	return fields, allowed
+}
+
+// aliasFields returns the fields of f.NAME.qf, or nil.
+func (c *call) aliasFields(name string, boost float64, depth int) []search.WeightedField {
+	if !c.perField {
+		return nil
+	}
+	const deepestAlias = 4
+	parameter := "f." + name + ".qf"
+	lists := c.all(parameter)
+	if c.embedded += len(lists); depth == deepestAlias && lists != nil || c.embedded > search.MaxClauses {
+		c.fail(limitPassed("%s: the aliases form a circle, or are more than %d deep", parameter, deepestAlias))
+		return nil
+	}
+	fields := c.weightedFields(parameter, lists, depth+1)
+	for i := range fields {
+		fields[i].Boost *= boost
+	}
+	return fields
+}
+
+// weightedFields reads lists such as "title^3 body".
+func (c *call) weightedFields(parameter string, lists []string, depth int) (fields []search.WeightedField) {
+	for _, entry := range splitList(lists...) {
+		name, boost := c.boostedName(parameter, entry)
+		if aliased := c.aliasFields(name, boost, depth); aliased != nil {
+			fields = append(fields, aliased...)
+		} else {
+			c.field(parameter, name)
+			fields = append(fields, search.WeightedField{Name: name, Boost: boost})
+		}
+		if len(fields) > search.MaxClauses {
+			c.fail(limitPassed("%s names more than %d fields", parameter, search.MaxClauses))
+		}
+		if c.err != nil {
+			return nil
+		}
+	}
+	return fields
+}
+
+func (c *call) boostedName(parameter, entry string) (string, float64) {
+	if name, factor, boosted := strings.Cut(entry, "^"); boosted {
+		return name, c.factor(parameter, factor)
+	}
+	return entry, 1
+}
+
+func (c *call) factor(parameter, text string) float64 {
+	factor, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(factor >= 0 && factor <= math.MaxFloat32) {
+		c.fail(badRequest("%s: %.80q must be a number that is not negative", parameter, text))
+		return 1
+	}
+	return factor
+}
+
+// phraseBoosts favours documents that hold the typed words together: all of them (pf), or each two
+// (pf2) or three (pf3) in a row.
+func (c *call) phraseBoosts(s scope, text string, tie float64) (boosts []search.Query) {
+	var words []string
+	for _, run := range [...]struct {
+		fields, slop string
+		length       int
+	}{{"pf", "ps", 0}, {"pf2", "ps2", 2}, {"pf3", "ps3", 3}} {
+		entries := splitList(s.all(run.fields)...)
+		if len(entries) == 0 {
+			continue
+		}
+		if words == nil {
+			words = c.phraseWords(text)
+		}
+		length := run.length
+		if length == 0 {
+			length = max(len(words), 2)
+		}
+		slop := s.count(run.slop, s.count("ps", 0))
+		for start := 0; start+length <= len(words) && c.err == nil; start++ {
+			boosts = append(boosts, c.phraseBoost(run.fields, entries, strings.Join(words[start:start+length], " "), slop, tie))
+			if len(boosts)*len(entries) > search.MaxClauses {
+				c.fail(limitPassed("%s makes more than %d phrases", run.fields, search.MaxClauses))
+			}
+		}
+	}
+	return boosts
+}
+
+// phraseBoost searches for text in entries such as title~2^10.
+func (c *call) phraseBoost(parameter string, entries []string, text string, slop int, tie float64) search.Query {
+	phrases := search.DisMax{Tie: tie}
+	for _, entry := range entries {
+		name, boost := c.boostedName(parameter, entry)
+		phrase := search.Phrase{Text: text, Slop: slop, Lenient: true}
+		if field, own, ok := strings.Cut(name, "~"); ok {
+			name, phrase.Slop = field, int(min(c.factor(parameter, own), math.MaxInt32))
+		}
+		c.field(parameter, name)
+		phrase.Fields = []search.WeightedField{{Name: name, Boost: boost}}
+		phrases.Queries = append(phrases.Queries, phrase)
+	}
+	return phrases
+}
+
+// phraseWords returns the words of text that are no operators, exclusions or clauses on a field.
+// Chinese is cut here, since it has no spaces to do so.
+func (c *call) phraseWords(text string) (words []string) {
+	for word := range lucene.Words(text) {
+		name, _, fielded := strings.Cut(word.Text, ":")
+		if word.Sign == '-' || !word.Quoted && (fielded && c.typeOf(name) != "" || slices.Contains([]string{"AND", "OR", "NOT", "TO"}, word.Text)) {
+			continue
+		}
+		// Each word runs up to the next, so that a stop word between them keeps its place in the phrase.
+		terms, start := analyzerOf(c.reader).Terms(word.Text), 0
+		for i := 1; i < len(terms); i++ {
+			words, start = append(words, word.Text[start:terms[i].Start]), terms[i].Start
+		}
+		words = append(words, word.Text[start:])
+	}
+	return words
+}

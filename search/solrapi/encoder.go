@@ -1,0 +1,170 @@
+package solrapi
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// container is a kind of value that holds others. JSON hardly tells them apart, but SolrJ casts each
+// part of a reply to the class that Solr gives it.
+type container uint8
+
+const (
+	object    container = iota // a SimpleOrderedMap
+	namedList                  // a NamedList, which JSON shows as json.nl says
+	hashMap                    // a java.util.Map
+	array
+	document
+	// The two streams may be taken from the encoder before they end.
+	streamedMap
+	streamedArray
+)
+
+// An encoder writes a reply in one of Solr's formats. In all containers but the arrays, a key comes
+// before each value.
+type encoder interface {
+	begin(kind container)
+	// beginDocuments starts a list of documents, which end closes.
+	beginDocuments(list documentList)
+	end()
+	key(name string) encoder
+	// nullKey is the key of the count of documents without a value.
+	nullKey() encoder
+
+	null()
+	boolean(value bool)
+	integer(value int64) // an Integer, if it fits
+	long(value int64)
+	float(value float32)
+	double(value float64)
+	// number writes an exact number, as a Double where the format has types.
+	number(value search.Value)
+	text(value string)
+	date(value time.Time)
+	// source writes a value from a document's source, whose field is of that type.
+	source(value []byte, field mapping.Field)
+
+	contentType() []string
+	buffered() int
+	// take returns what was written since the last call. It is valid until the next write.
+	take() []byte
+}
+
+type documentList struct {
+	found, start int64
+	approximate  bool
+	scored       bool
+	maxScore     float32
+}
+
+type buffer struct{ data []byte }
+
+func (b *buffer) Write(data []byte) (int, error) {
+	b.data = append(b.data, data...)
+	return len(data), nil
+}
+
+func (b *buffer) buffered() int { return len(b.data) }
+
+func (b *buffer) take() []byte {
+	data := b.data
+	b.data = data[:0]
+	return data
+}
+
+// chooseEncoder starts the reply afresh, in the format that wt names.
+func (c *call) chooseEncoder() {
+	s := scope{params: &c.params}
+	empty := buffer{c.json.data[:0]}
+	switch s.choice("wt", "json", "javabin", "xml", "csv") {
+	case "javabin":
+		c.out = newJavabinEncoder(empty)
+	case "xml":
+		c.out = newXMLEncoder(empty)
+	default:
+		c.json = jsonEncoder{
+			buffer: empty, open: c.json.open[:0],
+			indent: s.flag("indent", false) && c.route != "export",
+			style:  s.choice("json.nl", "flat", "map", "arrarr", "arrmap"),
+		}
+		c.out = &c.json
+	}
+}
+
+// writeValue writes a field's value, with the class that a document would give it.
+func writeValue(e encoder, value search.Value, field mapping.Field) {
+	if value.IsZero() {
+		e.null()
+	} else {
+		e.source(value.AppendJSON(nil), field)
+	}
+}
+
+// writeSource is source for the formats that have types. A number that neither a Long nor a Double
+// holds exactly is written as a string.
+func writeSource(e encoder, value []byte, field mapping.Field) {
+	switch value[0] {
+	case '[':
+		e.begin(array)
+		for element := range search.Elements(value) {
+			writeSource(e, element, field)
+		}
+		e.end()
+	case '{':
+		e.begin(hashMap)
+		for name, member := range search.Members(value) {
+			writeSource(e.key(string(name)), member, mapping.Field{})
+		}
+		e.end()
+	case '"':
+		writeSourceString(e, search.Unquote(value), field)
+	case 't', 'f':
+		e.boolean(value[0] == 't')
+	case 'n':
+		e.null()
+	default:
+		writeSourceNumber(e, string(value), field)
+	}
+}
+
+func writeSourceString(e encoder, text []byte, field mapping.Field) {
+	var t time.Time
+	if field.Type == mapping.Date && t.UnmarshalText(text) == nil {
+		e.date(t)
+	} else {
+		e.text(string(text))
+	}
+}
+
+func writeSourceNumber(e encoder, digits string, field mapping.Field) {
+	const doubleDigits = 15
+	if field.Type == mapping.Decimal && field.Precision > doubleDigits && len(strings.Trim(digits, "-0.")) > doubleDigits+1 {
+		e.text(digits)
+		return
+	}
+	if field.Type == mapping.Double || field.Type == mapping.Decimal || strings.ContainsAny(digits, ".eE") {
+		value, _ := strconv.ParseFloat(digits, 64) // infinite when out of range
+		e.double(value)
+	} else if value, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		e.long(value)
+	} else {
+		e.text(digits)
+	}
+}
+
+// appendFloat writes a number with a fraction, as Java does, so that a client reads it as a float.
+func appendFloat(dst []byte, value float64, bits int) []byte {
+	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(dst, value, 'E', -1, bits)
+	}
+	dst = strconv.AppendFloat(dst, value, 'f', -1, bits)
+	if value == math.Trunc(value) {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}

@@ -1,0 +1,252 @@
+package solrapi
+
+import (
+	"regexp"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// A facet is one entry of a section of facet_counts.
+type facet struct {
+	key string
+	// place is that of its aggregate in the result.
+	place int
+	write func(encoder, *search.Aggregate)
+}
+
+type facets struct{ queries, fields, ranges, intervals, pivots []facet }
+
+func (c *call) planFacets(p *plan) {
+	each := func(parameter string, read func(p *plan, text string) facet) (list []facet) {
+		seen := map[string]bool{}
+		for _, text := range c.all(parameter) {
+			if !seen[text] && c.err == nil {
+				seen[text] = true
+				list = append(list, read(p, text))
+			}
+		}
+		return list
+	}
+	p.facets = &facets{
+		queries:   each("facet.query", c.queryFacet),
+		fields:    each("facet.field", c.fieldFacet),
+		ranges:    each("facet.range", c.rangeFacet),
+		intervals: each("facet.interval", c.intervalFacet),
+		pivots:    each("facet.pivot", c.pivotFacet),
+	}
+}
+
+func (f *facets) write(e encoder, aggregates []search.Aggregate) {
+	section := func(name string, list []facet) {
+		e.key(name).begin(object)
+		for _, entry := range list {
+			entry.write(e.key(entry.key), &aggregates[entry.place])
+		}
+		e.end()
+	}
+	e.key("facet_counts").begin(object)
+	section("facet_queries", f.queries)
+	section("facet_fields", f.fields)
+	section("facet_ranges", f.ranges)
+	section("facet_intervals", f.intervals)
+	section("facet_heatmaps", nil)
+	if f.pivots != nil {
+		section("facet_pivot", f.pivots)
+	}
+	e.end()
+}
+
+func (c *call) queryFacet(p *plan, text string) facet {
+	s, key := c.subject(text)
+	if _, named := s.local.lookup("key"); !named {
+		key = text
+	}
+	place := p.aggregate(search.Aggregation{Of: search.ByQuery{Query: c.subquery(text)}, Exclude: s.excluded()})
+	if p.queryTexts == nil {
+		p.queryTexts = map[int]string{}
+	}
+	p.queryTexts[place] = text
+	return facet{key, place, func(e encoder, counts *search.Aggregate) { e.integer(counts.Buckets[0].Count) }}
+}
+
+func (c *call) fieldFacet(p *plan, text string) facet {
+	s, key := c.subject(text)
+	field := c.field("facet.field", s.field)
+	if listed, ok := s.local.lookup("terms"); ok {
+		return c.listedTermsFacet(p, s, key, splitEscaped(listed))
+	}
+	terms := c.byTerm(s, "facet.mincount", 0)
+	// Solr lists a value that no match has only for the types that it keeps as terms.
+	if !s.flag("facet.zeros", true) || field.Type != mapping.String && field.Type != mapping.Text && field.Type != mapping.Bool {
+		terms.MinCount = max(terms.MinCount, 1)
+	}
+	missing := s.flag("facet.missing", false)
+	place := p.aggregate(search.Aggregation{Of: terms, Exclude: s.excluded()})
+	return facet{key, place, func(e encoder, counts *search.Aggregate) {
+		e.begin(namedList)
+		for _, bucket := range counts.Buckets {
+			e.key(termText(bucket.Key)).integer(bucket.Count)
+		}
+		if missing {
+			e.nullKey().integer(counts.Missing)
+		}
+		e.end()
+	}}
+}
+
+// listedTermsFacet counts the given values, in the order given.
+func (c *call) listedTermsFacet(p *plan, s scope, key string, texts []string) facet {
+	include := &search.TermSet{}
+	for _, text := range texts {
+		include.Values = append(include.Values, c.value(s.field, text))
+	}
+	place := p.aggregate(search.Aggregation{Of: search.ByTerm{Field: s.field, Limit: -1, MinCount: 1, Include: include}, Exclude: s.excluded()})
+	return facet{key, place, func(e encoder, counts *search.Aggregate) {
+		e.begin(namedList)
+		for i, text := range texts {
+			var count int64
+			for _, bucket := range counts.Buckets {
+				if bucket.Key.Compare(include.Values[i]) == 0 {
+					count = bucket.Count
+				}
+			}
+			e.key(text).integer(count)
+		}
+		e.end()
+	}}
+}
+
+// termText is a value as the key of a count.
+func termText(value search.Value) string {
+	if value.Kind() == search.KindFloat {
+		return string(appendFloat(nil, value.Float(), 64))
+	}
+	return value.String()
+}
+
+func (c *call) byTerm(s scope, minCount string, leastByDefault int) search.ByTerm {
+	terms := search.ByTerm{
+		Field: s.field, Prefix: s.get("facet.prefix"),
+		Offset: s.count("facet.offset", 0), Limit: s.integer("facet.limit", 100), MinCount: int64(max(s.integer(minCount, leastByDefault), 0)),
+	}
+	order := s.choice("facet.sort", "count", "index", "true", "false", "lex")
+	if order != "count" && order != "true" || terms.Limit <= 0 && s.get("facet.sort") == "" {
+		terms.Order = []search.BucketOrder{{By: search.BucketKey}}
+	}
+
+	contains, matches := s.get("facet.contains"), s.get("facet.matches")
+	switch {
+	case contains != "" && matches != "":
+		c.fail(badRequest("facet.contains and facet.matches are not supported together: put both in facet.matches"))
+	case matches != "":
+		terms.Include = &search.TermSet{Pattern: c.pattern("facet.matches", "^(?:"+matches+")$")}
+	case contains != "" && s.flag("facet.contains.ignoreCase", false):
+		terms.Include = &search.TermSet{Pattern: c.pattern("facet.contains", "(?i)"+regexp.QuoteMeta(contains))}
+	case contains != "":
+		terms.Include = &search.TermSet{Pattern: c.pattern("facet.contains", regexp.QuoteMeta(contains))}
+	}
+	if excluded := s.get("facet.excludeTerms"); excluded != "" {
+		terms.Exclude = &search.TermSet{}
+		for _, text := range splitEscaped(excluded) {
+			terms.Exclude.Values = append(terms.Exclude.Values, c.value(s.field, text))
+		}
+	}
+	return terms
+}
+
+func (c *call) pattern(parameter, text string) *regexp.Regexp {
+	if len(text) > search.MaxPattern {
+		c.fail(limitPassed("%s is longer than %d bytes", parameter, search.MaxPattern))
+		return nil
+	}
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		c.fail(badRequest("%s: %v", parameter, err))
+	}
+	return pattern
+}
+
+func (c *call) pivotFacet(p *plan, text string) facet {
+	s, key := c.subject(text)
+	for _, name := range [...]string{"stats", "range", "query"} {
+		if s.local.get(name) != "" {
+			c.fail(badRequest("{!%s} of facet.pivot is not supported", name))
+		}
+	}
+	names := splitList(s.field)
+	if len(names) == 0 || len(names) > search.MaxDepth {
+		c.fail(badRequest("facet.pivot needs from 1 to %d fields", search.MaxDepth))
+		return facet{}
+	}
+	fields := make([]mapping.Field, len(names))
+	var below []search.Aggregation
+	for i := len(names) - 1; i >= 0; i-- {
+		s.field = names[i]
+		fields[i] = c.field("facet.pivot", s.field)
+		fields[i].Name = s.field
+		if s.flag("facet.missing", false) {
+			c.fail(badRequest("facet.missing is not supported for facet.pivot: set f.%s.facet.missing=false", s.field))
+		}
+		below = []search.Aggregation{{Of: c.byTerm(s, "facet.pivot.mincount", 1), Sub: below}}
+	}
+	below[0].Exclude = s.excluded()
+	return facet{key, p.aggregate(below[0]), func(e encoder, counts *search.Aggregate) { writePivot(e, fields, counts) }}
+}
+
+func writePivot(e encoder, fields []mapping.Field, counts *search.Aggregate) {
+	e.begin(array)
+	for _, bucket := range counts.Buckets {
+		e.begin(object)
+		e.key("field").text(fields[0].Name)
+		writeValue(e.key("value"), bucket.Key, fields[0])
+		e.key("count").integer(bucket.Count)
+		if len(bucket.Sub) > 0 && len(bucket.Sub[0].Buckets) > 0 {
+			writePivot(e.key("pivot"), fields[1:], &bucket.Sub[0])
+		}
+		e.end()
+	}
+	e.end()
+}
+
+// intervalFacet counts the sets such as [0,10) and {!key=dear}(100,*].
+func (c *call) intervalFacet(p *plan, text string) facet {
+	s, key := c.subject(text)
+	c.field("facet.interval", s.field)
+	ranges := search.ByRange{Field: s.field}
+	var labels []string
+	for _, set := range s.all("facet.interval.set") {
+		own, label := c.subject(set)
+		labels, ranges.Ranges = append(labels, label), append(ranges.Ranges, c.interval(s.field, own.field))
+	}
+	if labels == nil {
+		c.fail(badRequest("facet.interval=%s needs facet.interval.set", s.field))
+	}
+	return facet{key, p.aggregate(search.Aggregation{Of: ranges, Exclude: s.excluded()}), func(e encoder, counts *search.Aggregate) {
+		e.begin(object)
+		for i, label := range labels {
+			e.key(label).integer(counts.Buckets[i].Count)
+		}
+		e.end()
+	}}
+}
+
+func (c *call) interval(field, text string) (interval search.Interval) {
+	var ends []string
+	last := len(text) - 1
+	if last > 0 && strings.IndexByte("[(", text[0]) >= 0 && strings.IndexByte("])", text[last]) >= 0 {
+		ends = splitEscaped(text[1:last])
+	}
+	if len(ends) != 2 {
+		c.fail(badRequest("facet.interval.set is %.80q, and must be like [0,10) or (5,*]", text))
+		return interval
+	}
+	if low := strings.TrimSpace(ends[0]); low != "*" {
+		interval.Min, interval.ExcludeMin = c.value(field, low), text[0] == '('
+	}
+	if high := strings.TrimSpace(ends[1]); high != "*" {
+		interval.Max, interval.ExcludeMax = c.value(field, high), text[last] == ')'
+	}
+	return interval
+}

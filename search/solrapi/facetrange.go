@@ -1,0 +1,151 @@
+package solrapi
+
+import (
+	"math/big"
+	"slices"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// maxRanges bounds the ranges of one facet.range.
+const maxRanges = 10_000
+
+// rangeLayout is what the reply to a facet.range needs besides the counts.
+type rangeLayout struct {
+	field mapping.Field
+	// edges has the start of each range, and then the end of the last.
+	edges    []search.Value
+	gap      search.Value // a string for dates
+	minCount int64
+	// others names the ranges that follow those between the edges.
+	others []string
+}
+
+func (c *call) rangeFacet(p *plan, text string) facet {
+	s, key := c.subject(text)
+	layout := rangeLayout{field: c.field("facet.range", s.field), minCount: int64(s.integer("facet.mincount", 0))}
+	if c.findEdges(s, &layout); c.err != nil {
+		return facet{}
+	}
+	include := c.choices(s, "facet.range.include", "lower", "upper", "edge", "outer")
+	if include == nil {
+		include = []string{"lower"}
+	}
+	has := func(name string) bool { return slices.Contains(include, name) }
+	first, last := layout.edges[0], layout.edges[len(layout.edges)-1]
+	holdsFirst, holdsLast := has("lower") || has("edge"), has("upper") || has("edge")
+
+	var ranges []search.Interval
+	for i, low := range layout.edges[:len(layout.edges)-1] {
+		ranges = append(ranges, search.Interval{Min: low, Max: layout.edges[i+1], ExcludeMin: !has("lower"), ExcludeMax: !has("upper")})
+	}
+	if len(ranges) > 0 {
+		ranges[0].ExcludeMin, ranges[len(ranges)-1].ExcludeMax = !holdsFirst, !holdsLast
+	}
+	others := map[string]search.Interval{
+		"before":  {Max: first, ExcludeMax: holdsFirst && !has("outer")},
+		"after":   {Min: last, ExcludeMin: holdsLast && !has("outer")},
+		"between": {Min: first, Max: last, ExcludeMin: !holdsFirst, ExcludeMax: !holdsLast},
+	}
+	layout.others = c.choices(s, "facet.range.other", "before", "after", "between")
+	for _, name := range layout.others {
+		ranges = append(ranges, others[name])
+	}
+	place := p.aggregate(search.Aggregation{Of: search.ByRange{Field: s.field, Ranges: ranges}, Exclude: s.excluded()})
+	return facet{key, place, layout.write}
+}
+
+// choices returns those of the choices that a parameter lists, which may also say all or none.
+func (c *call) choices(s scope, parameter string, choices ...string) (chosen []string) {
+	given := splitList(s.all(parameter)...)
+	for _, name := range given {
+		if name != "all" && name != "none" && !slices.Contains(choices, name) {
+			c.fail(badRequest("%s is %.80q, and must be all or among %v", parameter, name, choices))
+		}
+	}
+	for _, choice := range choices {
+		if (slices.Contains(given, choice) || slices.Contains(given, "all")) && !slices.Contains(given, "none") {
+			chosen = append(chosen, choice)
+		}
+	}
+	return chosen
+}
+
+func (c *call) findEdges(s scope, layout *rangeLayout) {
+	required := func(parameter string) string {
+		if s.get(parameter) == "" {
+			c.fail(badRequest("facet.range=%s needs %s", s.field, parameter))
+		}
+		return s.get(parameter)
+	}
+	start, end := c.value(s.field, required("facet.range.start")), c.value(s.field, required("facet.range.end"))
+	var next func(search.Value) (search.Value, error)
+	switch gap := required("facet.range.gap"); layout.field.Type {
+	case mapping.Date:
+		layout.gap = search.String(gap)
+		next = func(edge search.Value) (search.Value, error) {
+			t, err := c.clock.apply(edge.Time(), gap)
+			return search.Time(t), err
+		}
+	case mapping.Long, mapping.Decimal, mapping.Double:
+		layout.gap = c.value(s.field, gap)
+		next = func(edge search.Value) (search.Value, error) { return addExactly(edge, layout.gap, layout.field.Type) }
+	default:
+		c.fail(badRequest("facet.range needs a number or a date, and %s is of type %s", s.field, layout.field.Type))
+	}
+	if end.Compare(start) < 0 {
+		c.fail(badRequest("facet.range.end comes before facet.range.start"))
+	}
+
+	layout.edges = []search.Value{start}
+	for edge := start; c.err == nil && edge.Compare(end) < 0; {
+		following, err := next(edge)
+		switch {
+		case err != nil:
+			c.fail(err)
+		case following.Compare(edge) <= 0:
+			c.fail(badRequest("facet.range.gap must lead forward from %s", edge))
+		case len(layout.edges) > maxRanges:
+			c.fail(limitPassed("facet.range=%s has more than %d ranges: widen facet.range.gap", s.field, maxRanges))
+		case following.Compare(end) > 0 && s.flag("facet.range.hardend", false):
+			following = end
+		}
+		edge = following
+		layout.edges = append(layout.edges, edge)
+	}
+}
+
+// addExactly adds two numbers as decimals, so that ten gaps of 0.1 end at 1.
+func addExactly(a, b search.Value, t mapping.Type) (search.Value, error) {
+	x, xOK := new(big.Rat).SetString(a.String())
+	y, yOK := new(big.Rat).SetString(b.String())
+	if !xOK || !yOK {
+		return a, search.Errorf(search.BadValue, "facet.range: %s + %s is out of range", a, b)
+	}
+	digits, _ := x.Add(x, y).FloatPrec()
+	return search.String(x.FloatString(digits)).As(t)
+}
+
+func (l *rangeLayout) write(e encoder, counts *search.Aggregate) {
+	ranges := len(l.edges) - 1
+	e.begin(object)
+	e.key("counts").begin(namedList)
+	for i, bucket := range counts.Buckets[:ranges] {
+		if bucket.Count >= l.minCount {
+			e.key(termText(l.edges[i])).integer(bucket.Count)
+		}
+	}
+	e.end()
+	if l.field.Type == mapping.Date {
+		e.key("gap").text(l.gap.String())
+	} else {
+		writeValue(e.key("gap"), l.gap, l.field)
+	}
+	for i, name := range l.others {
+		e.key(name).integer(counts.Buckets[ranges+i].Count)
+	}
+	writeValue(e.key("start"), l.edges[0], l.field)
+	writeValue(e.key("end"), l.edges[ranges], l.field)
+	e.end()
+}

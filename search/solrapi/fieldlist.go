@@ -1,0 +1,133 @@
+package solrapi
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// The entries of fl that are not in a source.
+const (
+	scoreColumn   = "score"
+	explainColumn = "[explain]"
+	shardColumn   = "[shard]"
+)
+
+// A column is one entry of fl: the name or glob that it reads, and its key in the reply.
+type column struct{ key, name string }
+
+// fieldList is a parsed fl.
+type fieldList struct {
+	columns []column
+	// source has what the columns read from a source. Nil stands for all of it.
+	source *search.Projection
+	// id is set if the id is wanted under its own name.
+	id bool
+	// renames is set if a member of the source has an alias.
+	renames bool
+}
+
+var everyField = fieldList{columns: []column{{"*", "*"}}, id: true}
+
+func (c *call) fieldList() *fieldList {
+	entries := splitList(c.all("fl")...)
+	if len(entries) == 0 {
+		return &everyField
+	}
+	list := &fieldList{source: &search.Projection{}}
+	for _, entry := range entries {
+		key, name, renamed := strings.Cut(entry, ":")
+		if !renamed {
+			name = key
+		}
+		list.columns = append(list.columns, column{key, name})
+		switch {
+		case name == scoreColumn || name == explainColumn || name == shardColumn:
+			continue
+		case strings.ContainsAny(entry, `()[]{}"'$`):
+			c.fail(badRequest("fl: %.80q is not supported: name fields, globs, score, [explain] or [shard]", entry))
+		case renamed && strings.ContainsAny(name, "*."):
+			c.fail(badRequest("fl: %.80q is not supported: only a whole field can have an alias", entry))
+		}
+		list.id = list.id || !renamed && search.MatchGlob(name, mapping.IDField)
+		if name != mapping.IDField {
+			list.source.Include = append(list.source.Include, name)
+			list.renames = list.renames || renamed
+		}
+	}
+	list.source.NoSource = len(list.source.Include) == 0
+	return list
+}
+
+func (l *fieldList) has(name string) bool {
+	return slices.ContainsFunc(l.columns, func(c column) bool { return c.name == name })
+}
+
+// writeDocument writes a hit whose source was projected by fields.source.
+func (c *call) writeDocument(hit *search.Hit, fields *fieldList, kind container) {
+	e := c.out
+	e.begin(kind)
+	if fields.id {
+		e.key(mapping.IDField).text(hit.ID)
+	}
+	if json, ok := e.(*jsonEncoder); ok && !fields.renames {
+		json.members(membersAfterID(hit.Source))
+	} else {
+		c.writeMembers(hit.Source, fields)
+	}
+	for _, wanted := range fields.columns {
+		switch {
+		case wanted.name == scoreColumn:
+			e.key(wanted.key).float(hit.Score)
+		case wanted.name == explainColumn:
+			e.key(wanted.key).text(explanationText(hit.Explanation))
+		case wanted.name == shardColumn:
+			e.key(wanted.key).text(hit.Index)
+		case wanted.name == mapping.IDField && wanted.key != wanted.name:
+			e.key(wanted.key).text(hit.ID)
+		}
+	}
+	e.end()
+}
+
+// membersAfterID returns the members of a source without the braces, and without the id, which is
+// first if it is there: a reply shows it as a string, whatever its column's type.
+func membersAfterID(source []byte) []byte {
+	const idKey = `{"id":`
+	if len(source) == 0 {
+		return nil
+	}
+	start, end := 1, len(source)-1
+	if bytes.HasPrefix(source, []byte(idKey)) {
+		for _, id := range search.Members(source) {
+			start = min(len(idKey)+len(id)+1, end)
+			break
+		}
+	}
+	return source[start:end]
+}
+
+func (c *call) writeMembers(source []byte, fields *fieldList) {
+	for rawName, value := range search.Members(source) {
+		name := string(rawName)
+		if name == mapping.IDField {
+			continue
+		}
+		field, _ := c.reader.Field(name) // a nested child has no field
+		underOwnName := !fields.renames
+		for _, wanted := range fields.columns {
+			if wanted.key == wanted.name {
+				top, _, _ := strings.Cut(wanted.name, ".")
+				underOwnName = underOwnName || search.MatchGlob(top, name)
+			} else if wanted.name == name {
+				c.out.key(wanted.key).source(value, field)
+			}
+		}
+		if underOwnName {
+			c.out.key(name).source(value, field)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package solrapi
+
+import (
+	"math"
+	"strings"
+
+	"sluice/search"
+)
+
+func (c *call) highlight() *search.Highlight {
+	highlight := &search.Highlight{}
+	if text := c.get("hl.q"); text != "" {
+		highlight.Query, _ = c.query(text, scope{params: &c.params}.text("hl.qparser", c.get("defType")))
+	}
+	names := splitList(c.all("hl.fl")...)
+	if names == nil {
+		for _, field := range c.queryFields(scope{params: &c.params}) {
+			names = append(names, field.Name)
+		}
+	}
+	for _, name := range names {
+		// A field that a glob covers may still have parameters of its own.
+		if c.perField && strings.Contains(name, "*") {
+			for _, field := range c.reader.Schema().Fields {
+				if search.MatchGlob(name, field.Name) && c.hasFieldParams(field.Name, "hl.") {
+					highlight.Fields = append(highlight.Fields, c.highlightField(field.Name))
+				}
+			}
+		}
+		highlight.Fields = append(highlight.Fields, c.highlightField(name))
+	}
+	return highlight
+}
+
+func (p *params) hasFieldParams(field, family string) bool {
+	prefix := "f." + field + "." + family
+	for _, given := range p.list {
+		if strings.HasPrefix(given.name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *call) highlightField(name string) search.HighlightField {
+	s := scope{params: &c.params, field: name}
+	field := search.HighlightField{
+		Name:     name,
+		Pre:      s.text("hl.tag.pre", s.text("hl.simple.pre", "<em>")),
+		Post:     s.text("hl.tag.post", s.text("hl.simple.post", "</em>")),
+		Size:     max(s.integer("hl.fragsize", 100), 0),
+		Count:    max(s.count("hl.snippets", 1), 1),
+		AnyField: !s.flag("hl.requireFieldMatch", false),
+		Raw:      s.choice("hl.encoder", "html", "none") == "none",
+	}
+	switch alternate := s.get("hl.alternateField"); {
+	case alternate == name:
+		field.NoMatchSize = s.integer("hl.maxAlternateFieldLength", 0)
+	case alternate != "":
+		c.fail(badRequest("hl.alternateField is supported only where it names the highlighted field, which is %s", name))
+	case s.flag("hl.defaultSummary", false):
+		field.NoMatchSize = field.Size
+	default:
+		return field
+	}
+	if field.NoMatchSize <= 0 {
+		field.NoMatchSize = math.MaxInt32
+	}
+	return field
+}
+
+func writeHighlights(e encoder, hits []search.Hit) {
+	e.key("highlighting").begin(object)
+	for i := range hits {
+		e.key(hits[i].ID).begin(object)
+		for _, snippets := range hits[i].Highlights {
+			writeTexts(e.key(snippets.Field), snippets.Texts)
+		}
+		e.end()
+	}
+	e.end()
+}
+
+func writeTexts(e encoder, texts []string) {
+	e.begin(array)
+	for _, text := range texts {
+		e.text(text)
+	}
+	e.end()
+}

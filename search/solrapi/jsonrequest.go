@@ -1,0 +1,77 @@
+package solrapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/search"
+)
+
+// jsonParams maps the keys of Solr's JSON Request API to the parameters that they stand for.
+var jsonParams = map[string]string{
+	"query": "q", "filter": "fq", "offset": "start", "limit": "rows", "sort": "sort", "fields": "fl",
+}
+
+// addJSON adds the parameters of a JSON request. As in Solr, its keys win over the URL's parameters,
+// and those win over its "params".
+func (p *params) addJSON(body []byte) error {
+	var request map[string]json.RawMessage
+	if err := json.Unmarshal(body, &request); err != nil {
+		return badRequest("the JSON request is not an object: %v", err)
+	}
+	for _, key := range slices.Sorted(maps.Keys(request)) {
+		value := request[key]
+		switch name := jsonParams[key]; {
+		case key == "params" || key == "queries":
+			p.addJSONParams(key, value)
+		case key == "facet":
+			p.add("json.facet", string(value))
+		case name == "fq" || name == "fl":
+			for _, text := range p.jsonTexts(key, value) {
+				p.add(name, text)
+			}
+		case name != "":
+			p.set(name, strings.Join(p.jsonTexts(key, value), ","))
+		default:
+			return badRequest("the JSON request has the unknown key %.80q", key)
+		}
+	}
+	if len(p.list) > maxParams {
+		return limitPassed("the request has more than %d parameters", maxParams)
+	}
+	return p.err
+}
+
+func (p *params) addJSONParams(key string, value json.RawMessage) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(value, &members); err != nil {
+		p.fail(badRequest("%s in the JSON request must be an object", key))
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		for _, text := range p.jsonTexts(name, members[name]) {
+			p.add(name, text)
+		}
+	}
+}
+
+// jsonTexts returns a scalar, or the scalars of an array, as parameter values.
+func (p *params) jsonTexts(key string, value json.RawMessage) (texts []string) {
+	var elements []json.RawMessage
+	if json.Unmarshal(value, &elements) != nil {
+		elements = []json.RawMessage{value}
+	}
+	for _, element := range elements {
+		switch element = bytes.TrimSpace(element); element[0] {
+		case '{', '[':
+			p.fail(badRequest(`%.80s in the JSON request is not supported as an object: write a string, such as "{!edismax qf=title}phone"`, key))
+		case '"':
+			texts = append(texts, string(search.Unquote(element)))
+		default:
+			texts = append(texts, string(element))
+		}
+	}
+	return texts
+}

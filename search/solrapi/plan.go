@@ -1,0 +1,163 @@
+package solrapi
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// A plan is a parsed search: the request to run, and what the reply shows of its result.
+type plan struct {
+	search.Request
+	fields *fieldList
+	cursor string
+	debug  debugSections
+	// facets and stats are nil unless they were asked for.
+	facets *facets
+	stats  []statistic
+	// queryTexts has the text of each ByQuery by its place in Aggregations, for shards that are Solr cores.
+	queryTexts map[int]string
+}
+
+// aggregate adds an aggregation, and returns its place among the result's aggregates.
+func (p *plan) aggregate(aggregation search.Aggregation) int {
+	p.Aggregations = append(p.Aggregations, aggregation)
+	return len(p.Aggregations) - 1
+}
+
+// planMatches reads the parameters that /select and /export share.
+func (c *call) planMatches() *plan {
+	p := &plan{fields: c.fieldList()}
+	p.Source = p.fields.source
+	p.Sort = c.sortKeys("sort", c.get("sort"))
+	var local paramList
+	p.Query, local = c.query(c.get("q"), c.get("defType"))
+	p.QueryTags = splitList(local.get("tag"))
+	for _, text := range c.all("fq") {
+		if local, _ := c.localParams(text); local.get("type") == "collapse" {
+			c.planCollapse(p, local)
+			continue
+		}
+		query, local := c.query(text, "")
+		p.Filters = append(p.Filters, search.Filter{Query: query, Tags: splitList(local.get("tag"))})
+	}
+	return p
+}
+
+func (c *call) planSearch() (*plan, error) {
+	p := c.planMatches()
+	p.Offset, p.Limit = c.count("start", 0), c.count("rows", 10)
+	p.TimeLimit = time.Duration(max(scope{params: &c.params}.integer("timeAllowed", 0), 0)) * time.Millisecond
+	p.Scores = p.fields.has(scoreColumn)
+	p.debug = c.debugSections()
+	p.Explain = p.debug.query || p.debug.results || p.fields.has(explainColumn)
+	if p.cursor = c.get("cursorMark"); p.cursor != "" {
+		c.planCursor(p)
+	}
+	if c.flag("facet", false) {
+		c.planFacets(p)
+	}
+	if c.flag("stats", false) {
+		c.planStats(p)
+	}
+	if c.flag("hl", false) {
+		p.Highlight = c.highlight()
+	}
+	for _, component := range [...]string{"terms", "suggest"} {
+		if c.flag(component, false) {
+			c.fail(badRequest("%s=true is not supported in a search: call /%[1]s", component))
+		}
+	}
+	return p, c.err
+}
+
+// sortKeys reads "price desc, field(sizes,min) asc, score desc".
+func (c *call) sortKeys(parameter, text string) (keys []search.SortKey) {
+	for rest := strings.TrimSpace(text); rest != "" && c.err == nil; rest = strings.TrimSpace(rest) {
+		var key search.SortKey
+		if arguments, ok := strings.CutPrefix(rest, "field("); ok {
+			arguments, rest, _ = strings.Cut(arguments, ")")
+			name, pick, _ := strings.Cut(strings.ReplaceAll(arguments, " ", ""), ",")
+			if key.Field, key.Pick = name, picks[pick]; pick != "" && key.Pick == search.PickFirst {
+				c.fail(badRequest("%s: field(%.80s) must end with min or max", parameter, arguments))
+			}
+		} else {
+			key.Field, rest, _ = strings.Cut(rest, " ")
+		}
+		var direction string
+		direction, rest, _ = strings.Cut(rest, ",")
+		direction = strings.TrimSpace(direction)
+		key.Descending = strings.EqualFold(direction, "desc")
+		switch {
+		case strings.ContainsAny(key.Field, "({$"):
+			c.fail(badRequest("%s: sorting by the function in %.80q is not supported", parameter, text))
+		case !key.Descending && !strings.EqualFold(direction, "asc"):
+			c.fail(badRequest("%s: each key of %.80q needs asc or desc after it", parameter, text))
+		case len(keys) == search.MaxSortKeys:
+			c.fail(limitPassed("%s has more than %d keys", parameter, search.MaxSortKeys))
+		case key.Field == scoreColumn:
+			key.Field = search.ScoreField
+		case key.Field == "_docid_":
+			key.Field = mapping.IDField
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+var picks = map[string]search.Pick{"min": search.PickMin, "max": search.PickMax}
+
+var nullPolicies = map[string]search.MissingGroup{
+	"ignore": search.MissingDropped, "expand": search.MissingApart, "collapse": search.MissingTogether,
+}
+
+func (c *call) planCollapse(p *plan, local paramList) {
+	if p.Collapse != nil {
+		c.fail(badRequest("a request can have only one {!collapse}"))
+	}
+	policy := scope{params: &c.params, local: local}.choice("nullPolicy", "ignore", "expand", "collapse")
+	p.Collapse = &search.Collapse{
+		Field: local.get("field"), Missing: nullPolicies[policy], AsFilter: true, Tags: splitList(local.get("tag")),
+	}
+	c.field("field of {!collapse}", p.Collapse.Field)
+	order, given := "score desc", 0
+	for _, selector := range [...]param{{"sort", ""}, {"min", " asc"}, {"max", " desc"}} {
+		if text := local.get(selector.name); text != "" {
+			order, given = text+selector.value, given+1
+		}
+	}
+	if given > 1 {
+		c.fail(badRequest("{!collapse} takes only one of sort, min and max"))
+	}
+	p.Collapse.Sort = c.sortKeys("{!collapse}", order)
+}
+
+// A cursor's mark is the sort values of the last hit, so it needs no state and works on any node.
+func (c *call) planCursor(p *plan) {
+	p.SortValues = true
+	if p.Offset != 0 {
+		c.fail(badRequest("start must be 0 with cursorMark"))
+	}
+	if p.TimeLimit > 0 {
+		c.fail(badRequest("timeAllowed cannot go with cursorMark, since a page that is cut short would skip documents"))
+	}
+	if p.cursor == "*" {
+		return
+	}
+	values, err := base64.RawURLEncoding.DecodeString(p.cursor)
+	if err != nil || json.Unmarshal(values, &p.After) != nil || len(p.After) != max(len(p.Sort), 1)+1 {
+		c.fail(badRequest("cursorMark must be * or the nextCursorMark of a search with the same sort"))
+	}
+}
+
+func (p *plan) nextCursor(hits []search.Hit) (string, error) {
+	if len(hits) == 0 {
+		return p.cursor, nil
+	}
+	values, err := json.Marshal(hits[len(hits)-1].Sort)
+	return base64.RawURLEncoding.EncodeToString(values), err
+}

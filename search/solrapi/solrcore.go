@@ -1,0 +1,213 @@
+package solrapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// This file asks a shard that is a Solr core, through Solr's public API, and turns its reply into what
+// a sluice shard would have sent. The core's fields are taken to have the types of this node's.
+
+type solrDocument map[string]json.RawMessage
+
+type solrReply struct {
+	ResponseHeader struct{ PartialResults bool }
+	Response       struct {
+		NumFound int64
+		MaxScore float32
+		Docs     []solrDocument
+	}
+	Highlighting map[string]map[string][]string
+	Facets       solrBucket
+}
+
+func (r *replica) searchSolr(ctx context.Context, c *call, p *plan) (*search.Result, error) {
+	if p.cursor != "" {
+		return nil, badRequest("cursorMark is not supported over a Solr core")
+	}
+	form := c.solrForm(p)
+	form.Set("start", "0")
+	form.Set("rows", strconv.Itoa(p.Offset+p.Limit))
+	form.Add("fl", scoreColumn)
+	if encoder := form.Get("hl.encoder"); encoder == "" {
+		form.Set("hl.encoder", "html")
+	} else if strings.EqualFold(encoder, "none") {
+		form.Del("hl.encoder")
+	}
+	if err := addSolrFacets(form, p); err != nil {
+		return nil, err
+	}
+	body, err := r.post(ctx, c, "select", form)
+	if err != nil {
+		return nil, err
+	}
+	var reply solrReply
+	if err := decodeReply(body, &reply); err != nil {
+		return nil, err
+	}
+
+	result := &search.Result{Total: reply.Response.NumFound, MaxScore: reply.Response.MaxScore, TimedOut: reply.ResponseHeader.PartialResults}
+	converter := solrConverter{reader: c.reader, plan: p}
+	for _, document := range reply.Response.Docs {
+		hit, err := converter.hit(document)
+		if err != nil {
+			return nil, err
+		}
+		snippets := reply.Highlighting[hit.ID]
+		for _, field := range slices.Sorted(maps.Keys(snippets)) {
+			hit.Highlights = append(hit.Highlights, search.Snippets{Field: field, Texts: snippets[field]})
+		}
+		result.Hits = append(result.Hits, *hit)
+	}
+	result.Aggregates, err = converter.aggregates(p.Aggregations, reply.Facets)
+	return result, err
+}
+
+// solrForm asks for the plan's matches in its order, with the fields that it returns and sorts by.
+func (c *call) solrForm(p *plan) url.Values {
+	form := c.forwarded(p)
+	for _, name := range [...]string{"facet", "stats", "debug", "debugQuery"} {
+		form.Del(name)
+	}
+	fields := []string{mapping.IDField, "*"}
+	if p.Source != nil {
+		fields = append(fields[:1], p.Source.Include...)
+	}
+	if p.Collapse != nil {
+		fields = append(fields, p.Collapse.Field)
+	}
+	var order []string
+	for _, key := range p.sortKeys() {
+		name, direction := key.Field, " asc"
+		if name == search.ScoreField {
+			name = scoreColumn
+		} else if !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+		for pick, value := range picks {
+			if key.Pick == value {
+				name = "field(" + name + "," + pick + ")"
+			}
+		}
+		if key.Descending {
+			direction = " desc"
+		}
+		order = append(order, name+direction)
+	}
+	form.Set("fl", strings.Join(fields, ","))
+	form.Set("sort", strings.Join(order, ",")+",id asc")
+	form.Set("wt", "json")
+	form.Set("indent", "false")
+	return form
+}
+
+// sortKeys returns the sort, with its default spelled out.
+func (p *plan) sortKeys() []search.SortKey {
+	if len(p.Sort) == 0 {
+		return []search.SortKey{{Field: search.ScoreField, Descending: true}}
+	}
+	return p.Sort
+}
+
+// A solrConverter converts the documents of one reply, in order.
+type solrConverter struct {
+	reader   *search.Reader
+	plan     *plan
+	previous *search.Hit
+}
+
+func (v *solrConverter) hit(document solrDocument) (*search.Hit, error) {
+	hit := &search.Hit{ID: scalarText(document[mapping.IDField])}
+	if score, err := strconv.ParseFloat(string(document[scoreColumn]), 32); err == nil {
+		hit.Score = float32(score)
+	}
+	for _, key := range slices.Concat(v.plan.sortKeys(), []search.SortKey{{Field: mapping.IDField}}) {
+		value, err := v.sortValue(key, document, hit.Score)
+		if err != nil {
+			return nil, err
+		}
+		hit.Sort = append(hit.Sort, value)
+	}
+	if collapse := v.plan.Collapse; collapse != nil {
+		var err error
+		if hit.Group, err = v.value(collapse.Field, document[collapse.Field]); err != nil {
+			return nil, err
+		}
+	}
+	if err := v.checkOrder(hit); err != nil {
+		return nil, err
+	}
+
+	delete(document, mapping.IDField)
+	delete(document, scoreColumn)
+	source, err := appendPlainJSON(nil, document)
+	hit.Source = v.plan.Source.Append(nil, bytes.TrimSpace(source))
+	return hit, err
+}
+
+// checkOrder refuses a core that sorts otherwise than this node, since merging it would give wrong pages.
+func (v *solrConverter) checkOrder(hit *search.Hit) error {
+	previous := v.previous
+	v.previous = hit
+	if previous == nil {
+		return nil
+	}
+	last := len(hit.Sort) - 1
+	tied := search.Hit{ID: hit.ID, Score: previous.Score, Sort: append(slices.Clone(previous.Sort[:last]), hit.Sort[last])}
+	if search.CompareHits(v.plan.Sort, &tied, hit) > 0 {
+		return statusErrorf(http.StatusBadRequest, "the Solr core sorts document %.80q before %.80q, and sluice would not: "+
+			"give the sort's fields the same types there, with sortMissingLast", previous.ID, hit.ID)
+	}
+	return nil
+}
+
+func (v *solrConverter) sortValue(key search.SortKey, document solrDocument, score float32) (best search.Value, err error) {
+	if key.Field == search.ScoreField {
+		return search.Float(float64(score)), nil
+	}
+	var values []json.RawMessage
+	if json.Unmarshal(document[key.Field], &values) != nil {
+		return v.value(key.Field, document[key.Field])
+	}
+	greatest := key.Pick == search.PickMax || key.Pick == search.PickFirst && key.Descending
+	for _, raw := range values {
+		value, err := v.value(key.Field, raw)
+		if err != nil {
+			return best, err
+		}
+		if best.IsZero() || greatest == (value.Compare(best) > 0) {
+			best = value
+		}
+	}
+	return best, nil
+}
+
+// value converts a JSON scalar, which may be absent or null, to the type of a field.
+func (v *solrConverter) value(name string, raw json.RawMessage) (search.Value, error) {
+	if len(raw) == 0 || string(raw) == "null" {
+		return search.Value{}, nil
+	}
+	field, _ := v.reader.Field(name) // a field that only the core has compares as a string
+	value, err := search.String(scalarText(raw)).As(field.Type)
+	if err != nil {
+		return value, badRequest("field %s of the Solr core is not of type %s: %v", name, field.Type, err)
+	}
+	return value, nil
+}
+
+func scalarText(raw json.RawMessage) string {
+	if len(raw) > 0 && raw[0] == '"' {
+		return string(search.Unquote(raw))
+	}
+	return string(raw)
+}

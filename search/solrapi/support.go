@@ -1,0 +1,96 @@
+package solrapi
+
+import (
+	"strings"
+)
+
+// Solr passes over a parameter that it does not know, and clients rely on that for their own. So only
+// the parameters of Solr's features are checked: one that would change the reply, and is not
+// supported, is refused.
+
+// missingFeatures maps the switch of each feature that sluice lacks to some advice.
+var missingFeatures = map[string]string{
+	"bf":                    "add a boost query with bq",
+	"boost":                 "add a boost query with bq",
+	"clustering":            "",
+	"collection":            "name the indexes in shards",
+	"elevateIds":            "add a boost query with bq",
+	"excludeIds":            "add a filter with fq",
+	"expand":                "search for the group's value with fq",
+	"explainOther":          "",
+	"expr":                  "",
+	"group":                 "use fq={!collapse field=NAME}",
+	"json.facet":            "use facet.field, facet.range, facet.pivot or stats.field",
+	"json.wrf":              "JSONP would let any web page read the index",
+	"mlt":                   "",
+	"partitionKeys":         "",
+	"rq":                    "",
+	"segmentTerminateEarly": "",
+	"spellcheck":            "use /suggest or a fuzzy query",
+	"stream.body":           "",
+	"stream.file":           "",
+	"stream.url":            "",
+	"tr":                    "",
+	"tv":                    "",
+	"useParams":             "send the parameters themselves",
+}
+
+// families lists, by the prefix, every parameter of a supported feature. Those in a second list
+// only tune how Solr does the work, and have no effect here.
+var families = map[string]map[string]bool{
+	"facet": setOf(`field query range interval pivot prefix contains contains.ignoreCase matches excludeTerms sort limit offset
+		mincount missing zeros pivot.mincount interval.set range.start range.end range.gap range.hardend range.include range.other`,
+		`method threads enum.cache.minDf overrequest.count overrequest.ratio range.method`),
+	"hl": setOf(`fl q qparser requireFieldMatch snippets fragsize encoder tag.pre tag.post simple.pre simple.post
+		defaultSummary alternateField maxAlternateFieldLength`,
+		`method usePhraseHighlighter highlightMultiTerm maxAnalyzedChars mergeContiguous offsetSource weightMatches fragmenter
+		formatter fragAlignRatio fragsizeIsMinimum bs.type bs.language bs.country bs.variant bs.maxScan bs.chars boundaryScanner
+		fragListBuilder fragmentsBuilder useFastVectorHighlighter phraseLimit highlightAlternate regex.slop score.k1 score.b score.pivot`),
+	"stats":  setOf(`field facet calcdistinct`),
+	"terms":  setOf(`fl prefix regex regex.flag lower lower.incl upper upper.incl mincount maxcount limit sort`),
+	"shards": setOf(`rows start tolerant info`, `preference`),
+	"json":   setOf(`nl`),
+	"csv":    setOf(`header separator mv.separator newline null`),
+}
+
+func setOf(lists ...string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range splitList(lists...) {
+		set[name] = true
+	}
+	return set
+}
+
+func (c *call) refuseUnsupported() error {
+	for _, p := range c.list {
+		if err := checkSupported(p); err != nil {
+			return err
+		}
+	}
+	return c.err
+}
+
+func checkSupported(p param) error {
+	if on, isFlag := parseFlag(p.value); p.value == "" || isFlag && !on {
+		return nil
+	}
+	name := p.name
+	if strings.HasPrefix(name, "f.") {
+		for family := range families {
+			if at := strings.LastIndex(name, "."+family+"."); at > 0 {
+				name = name[at+1:]
+			}
+		}
+	}
+	advice, missing := missingFeatures[name]
+	if family, rest, dotted := strings.Cut(name, "."); dotted && families[family] != nil && !families[family][rest] {
+		missing = true
+	}
+	switch {
+	case missing && advice != "":
+		return badRequest("the parameter %.80s is not supported: %s", p.name, advice)
+	case missing:
+		return badRequest("the parameter %.80s is not supported", p.name)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package solrapi
+
+import (
+	"encoding/xml"
+	"fmt"
+	"strconv"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+type xmlEncoder struct {
+	buffer
+	open []string // element names
+	// name is the next element's name attribute, if named is set.
+	name  string
+	named bool
+}
+
+func newXMLEncoder(empty buffer) *xmlEncoder {
+	return &xmlEncoder{buffer: buffer{append(empty.data, xml.Header...)}}
+}
+
+var xmlType = []string{"application/xml;charset=utf-8"}
+
+func (e *xmlEncoder) contentType() []string { return xmlType }
+
+func (e *xmlEncoder) escape(text string) {
+	_ = xml.EscapeText(e, []byte(text)) // Write never fails
+}
+
+func (e *xmlEncoder) start(element, attributes string) {
+	e.data = append(append(e.data, '<'), element...)
+	if e.named {
+		e.data = append(e.data, ` name="`...)
+		e.escape(e.name)
+		e.data, e.named = append(e.data, '"'), false
+	}
+	e.data = append(append(e.data, attributes...), '>')
+	e.open = append(e.open, element)
+}
+
+func (e *xmlEncoder) begin(kind container) {
+	switch {
+	case len(e.open) == 0:
+		e.start("response", "")
+	case kind == array || kind == streamedArray:
+		e.start("arr", "")
+	case kind == document:
+		e.start("doc", "")
+	default:
+		e.start("lst", "")
+	}
+}
+
+func (e *xmlEncoder) beginDocuments(list documentList) {
+	attributes := fmt.Sprintf(` numFound="%d" start="%d" numFoundExact="%t"`, list.found, list.start, !list.approximate)
+	if list.scored {
+		attributes += fmt.Sprintf(` maxScore="%s"`, appendFloat(nil, float64(list.maxScore), 32))
+	}
+	e.start("result", attributes)
+}
+
+func (e *xmlEncoder) end() {
+	last := len(e.open) - 1
+	e.data = append(append(append(e.data, "</"...), e.open[last]...), '>')
+	e.open = e.open[:last]
+}
+
+func (e *xmlEncoder) key(name string) encoder {
+	e.name, e.named = name, true
+	return e
+}
+
+func (e *xmlEncoder) nullKey() encoder { return e }
+
+func (e *xmlEncoder) element(name, content string) {
+	e.start(name, "")
+	e.escape(content)
+	e.end()
+}
+
+func (e *xmlEncoder) null()               { e.element("null", "") }
+func (e *xmlEncoder) boolean(value bool)  { e.element("bool", strconv.FormatBool(value)) }
+func (e *xmlEncoder) integer(value int64) { e.element("int", strconv.FormatInt(value, 10)) }
+func (e *xmlEncoder) long(value int64)    { e.element("long", strconv.FormatInt(value, 10)) }
+func (e *xmlEncoder) text(value string)   { e.element("str", value) }
+
+func (e *xmlEncoder) float(value float32) {
+	e.element("float", string(appendFloat(nil, float64(value), 32)))
+}
+
+func (e *xmlEncoder) double(value float64)      { e.element("double", string(appendFloat(nil, value, 64))) }
+func (e *xmlEncoder) number(value search.Value) { e.element("double", value.String()) }
+func (e *xmlEncoder) date(value time.Time)      { e.element("date", search.Time(value).String()) }
+
+func (e *xmlEncoder) source(value []byte, field mapping.Field) { writeSource(e, value, field) }
