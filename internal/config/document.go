@@ -47,10 +47,10 @@ func newDocument(path string, text []byte) (value, error) {
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return value{}, fileError("%s is empty; it needs `mysql` and `indexes`, and `sluice init` writes both", path)
 	} else if err != nil {
-		return value{}, syntaxError(path, err)
+		return value{}, syntaxError(path, lines, err)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return value{}, syntaxError(path, err)
+		return value{}, syntaxError(path, lines, err)
 	} else if err == nil && second.Content[0].Tag != nullTag {
 		return value{}, mapping.Origin{File: path, Line: second.Line}.Errorf("a second YAML document starts here; remove the ---")
 	}
@@ -82,9 +82,20 @@ func followAlias(node *yaml.Node) *yaml.Node {
 
 var syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
+// slips are common causes of a syntax error, which the library reports obscurely and lines away.
+var slips = []struct {
+	line  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "the line is indented with a tab; use spaces"},
+	{regexp.MustCompile(`^[ -]*(\w+:)?[\x{A0}\x{3000}]`), "the line has a no-break or full-width space; type a plain one"},
+	{regexp.MustCompile(`^[ -]*\w+：`), "the key ends in a full-width colon; type an ASCII one and a space"},
+	{regexp.MustCompile("^```"), "the line is a Markdown fence; delete it"},
+}
+
 // syntaxError restates an error of the YAML library, which gives its line only as text.
-func syntaxError(path string, err error) error {
-	const hint = "indent with spaces, put a space after each colon, and quote a value that holds any of { } [ ] : # * & ,"
+func syntaxError(path string, lines []string, err error) error {
+	const hint = "check the indentation, put a space after each colon, and quote a value that holds any of { } [ ] : # * & ,"
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return fileError("%s: %v", path, err)
@@ -94,6 +105,13 @@ func syntaxError(path string, err error) error {
 		return fileError("%s: a value that starts with * names no anchor; put it in quotes", path)
 	}
 	line, _ := strconv.Atoi(parts[1])
+	for i := max(line-2, 0); i < min(line+2, len(lines)); i++ {
+		for _, slip := range slips {
+			if slip.line.MatchString(lines[i]) {
+				return mapping.Origin{File: path, Line: i + 1}.Errorf("not valid YAML: %s", slip.cause)
+			}
+		}
+	}
 	return mapping.Origin{File: path, Line: max(line, 1)}.Errorf("not valid YAML, here or just below: %s; %s", parts[2], hint)
 }
 

@@ -16,7 +16,7 @@ func (x *Index) entityReaders(e *mapping.Entity, path string) readers {
 	return readers{
 		"table":     into(&e.Table, value.word),
 		"tombstone": into(&e.Tombstone, value.tombstone),
-		"where":     into(&e.Where, value.word),
+		"where":     into(&e.Where, value.sql),
 		"exclude":   into(&e.Exclude, each(value.word)),
 		"fields":    func(v value) { x.readFields(e, v, path) },
 		"children": func(v value) {
@@ -62,7 +62,7 @@ func (x *Index) readChild(v value, path string) mapping.Entity {
 	given := v.read(x.entityReaders(&child, path).with(readers{
 		"join":      into(&child.Join, value.columnPairs),
 		"ancestors": into(&child.Ancestors, value.columnPairs),
-		"order_by":  into(&child.OrderBy, value.word),
+		"order_by":  into(&child.OrderBy, value.sql),
 		"required":  into(&child.Required, value.boolean),
 		"single":    into(&child.Single, value.boolean),
 		"nest":      into(&child.Nest, value.boolean),
@@ -124,7 +124,7 @@ func (x *Index) readField(v value, path string) mapping.FieldRule {
 	given := v.read(readers{
 		"type":       into(&rule.Type, fieldType),
 		"column":     into(&rule.Column, value.word),
-		"sql":        into(&rule.SQL, value.word),
+		"sql":        into(&rule.SQL, value.sql),
 		"template":   into(&rule.Template, value.word),
 		"from":       into(&rule.From, each(value.word)),
 		"aggregate":  into(&rule.Aggregate, oneOf("count", "sum", "min", "max")),

@@ -62,6 +62,17 @@ func (v value) text() string {
 
 func (v value) word() mapping.Word { return mapping.Word{Text: v.text(), At: v.origin()} }
 
+var quotedSQL = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
+
+// sql is word for SQL. MySQL would take a space pasted from a web page for part of a name.
+func (v value) sql() mapping.Word {
+	word := v.word()
+	if strings.ContainsAny(quotedSQL.ReplaceAllString(word.Text, ""), "\u00a0\u3000") {
+		v.failf("%s has a no-break or full-width space outside quotes; type a plain one", v.label())
+	}
+	return word
+}
+
 // key returns the name that the value stands under.
 func (v value) key() mapping.Word { return mapping.Word{Text: v.name, At: v.origin()} }
 
