@@ -1,5 +1,16 @@
 package mapping
 
+import (
+	"regexp"
+	"unicode/utf8"
+)
+
+var (
+	numberForm  = regexp.MustCompile(`^-?\d+(\.\d+)?(e[-+]\d+)?$`)
+	dateForm    = regexp.MustCompile(`^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?$`)
+	printedForm = regexp.MustCompile(`^[-:.0-9a-f]+$`)
+)
+
 // Column describes a column of a table, or the result of an expression.
 type Column struct {
 	Name string `json:"name"`
@@ -112,4 +123,21 @@ func (c *Column) FloatBits() int {
 		return 32
 	}
 	return 64
+}
+
+// CouldHold reports whether the value has the form of the column's kind. A number, a date or a
+// printed value that passes is safe to write in SQL.
+func (c *Column) CouldHold(v Value) bool {
+	switch c.Kind() {
+	case KindInteger, KindBit, KindDecimal, KindFloat, KindTimestamp:
+		return numberForm.Match(v)
+	case KindDate, KindDateTime:
+		return dateForm.Match(v)
+	case KindPrinted:
+		return printedForm.Match(v)
+	case KindEnum, KindSet, KindJSON:
+		return utf8.Valid(v)
+	default:
+		return true
+	}
 }

@@ -13,6 +13,12 @@ type TableName struct {
 
 func (n TableName) String() string { return n.Database + "." + n.Table }
 
+// SQL returns the name as a statement spells it.
+func (n TableName) SQL() string { return Quote(n.Database) + "." + Quote(n.Table) }
+
+// Quote spells an identifier for a statement.
+func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
 // Table is a table's definition at one moment. It is never changed once it has been shared.
 type Table struct {
 	Name    TableName `json:"-"`
@@ -20,6 +26,8 @@ type Table struct {
 	// Keys has the primary key first.
 	Keys        []Key        `json:"keys,omitempty"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	// Expressions holds the types of the user's SQL over the table, by its text.
+	Expressions map[string]Column `json:"expressions,omitempty"`
 	// Internal is how many columns of the server's own may follow Columns in a row image.
 	Internal int `json:"internal,omitempty"`
 	// Unsupported says why the table's changes cannot be followed, and what to do about it.

@@ -1,0 +1,63 @@
+package source
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+	"strconv"
+
+	"sluice/canal/position"
+)
+
+// Ticket names the transactions that a reader of the binlog has seen, up to some edge.
+type Ticket struct {
+	position.Position
+	// Anonymous counts those without a GTID, from where the reader began.
+	Anonymous int64
+	// EndedXA holds the XA transactions among them that were just committed, each as its gtrid and bqual in hex.
+	EndedXA []string
+}
+
+// Visible reports whether a read that starts now would see all of a ticket's transactions. The server
+// sends a transaction before it commits it. Received is how many anonymous transactions the same
+// reader has been sent by now.
+func (s *Server) Visible(ctx context.Context, ticket *Ticket, received int64) (bool, error) {
+	if s.MariaDB {
+		return s.visibleInMariaDB(ctx, ticket)
+	}
+	if s.variables["gtid_mode"] != "OFF" || !ticket.GTIDs.IsZero() {
+		executed, err := s.Executed(ctx)
+		if err != nil || !executed.Contains(ticket.GTIDs) {
+			return false, err
+		}
+	}
+	if s.GTIDs && ticket.Anonymous == 0 {
+		return true, nil
+	}
+	status, err := s.pairs(ctx, "SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'")
+	if err != nil {
+		return false, err
+	}
+	ongoing, err := strconv.ParseInt(status["ongoing_anonymous_transaction_count"], 10, 64)
+	// Commits keep the binlog's order, so those that are under way are the last ones.
+	return ongoing == 0 || s.variables["binlog_order_commits"] == "ON" && received-ongoing >= ticket.Anonymous, err
+}
+
+func (s *Server) visibleInMariaDB(ctx context.Context, ticket *Ticket) (bool, error) {
+	status, err := s.pairs(ctx, "SHOW STATUS LIKE 'binlog_snapshot_%'")
+	if err != nil {
+		return false, err
+	}
+	committed, _ := position.ParseCoordinates(status["binlog_snapshot_file"] + ":" + status["binlog_snapshot_position"])
+	if committed.Before(ticket.Coordinates) || len(ticket.EndedXA) == 0 {
+		return !committed.Before(ticket.Coordinates), nil
+	}
+	// An XA COMMIT moves that position first, and reaches the engine afterwards.
+	prepared, err := s.query(ctx, "XA RECOVER")
+	if err != nil {
+		return false, err
+	}
+	return !slices.ContainsFunc(prepared.rows, func(row []string) bool {
+		return slices.Contains(ticket.EndedXA, hex.EncodeToString([]byte(prepared.get(row, "data"))))
+	}), nil
+}

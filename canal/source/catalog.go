@@ -1,0 +1,154 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/mapping"
+)
+
+// Catalog is a mapping.Catalog for one Compile. It describes the tables as they are now, or as they
+// were when they were stored.
+type Catalog struct {
+	// Tables holds those that were asked for.
+	Tables map[mapping.TableName]*mapping.Table
+
+	ctx    context.Context //nolint:containedctx // mapping does no I/O, so its interface has no contexts
+	server *Server
+	stored bool
+	// names and statements hold the server's answers, for Current to compare. An absent table's is empty.
+	names      []mapping.TableName
+	statements map[mapping.TableName]string
+}
+
+// Catalog describes the tables as they are now.
+func (s *Server) Catalog(ctx context.Context) *Catalog {
+	return &Catalog{Tables: map[mapping.TableName]*mapping.Table{}, ctx: ctx, server: s, statements: map[mapping.TableName]string{}}
+}
+
+// StoredCatalog answers from the Tables of an earlier Catalog.
+func (s *Server) StoredCatalog(ctx context.Context, tables map[mapping.TableName]*mapping.Table) *Catalog {
+	return &Catalog{Tables: tables, ctx: ctx, server: s, stored: true}
+}
+
+// Current reports whether the server would still give the same answers about the tables that matter.
+func (c *Catalog) Current(matters func(mapping.TableName) bool) (bool, error) {
+	if c.names != nil {
+		names, err := c.server.TableNames(c.ctx, "")
+		irrelevant := func(name mapping.TableName) bool { return !matters(name) }
+		if err != nil || !slices.Equal(slices.DeleteFunc(names, irrelevant), slices.DeleteFunc(slices.Clone(c.names), irrelevant)) {
+			return false, err
+		}
+	}
+	for name, before := range c.statements {
+		now, err := c.server.createStatement(c.ctx, name)
+		if err != nil && !errors.Is(err, mapping.ErrNoTable) && !errors.Is(err, mapping.ErrNoAccess) {
+			return false, err
+		}
+		if now != before {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// TableNames implements mapping.Catalog.
+func (c *Catalog) TableNames() (_ []mapping.TableName, err error) {
+	if c.stored {
+		byName := func(a, b mapping.TableName) int { return strings.Compare(a.String(), b.String()) }
+		return slices.SortedFunc(maps.Keys(c.Tables), byName), nil
+	}
+	if c.names == nil {
+		c.names, err = c.server.TableNames(c.ctx, "")
+	}
+	return c.names, err
+}
+
+// Table implements mapping.Catalog.
+func (c *Catalog) Table(name mapping.TableName) (*mapping.Table, error) {
+	if table := c.Tables[name]; table != nil {
+		return table, nil
+	}
+	if c.stored {
+		return nil, mapping.ErrNoTable
+	}
+	statement, err := c.server.createStatement(c.ctx, name)
+	if c.statements[name] = statement; err != nil {
+		return nil, err
+	}
+	table, err := c.server.describe(c.ctx, name, statement)
+	if err == nil {
+		c.Tables[name] = table
+	}
+	return table, err
+}
+
+// Describe implements mapping.Catalog.
+func (c *Catalog) Describe(name mapping.TableName, sql mapping.Word) (mapping.Column, error) {
+	table := c.Tables[name]
+	if column, ok := table.Expressions[sql.Text]; ok {
+		return column, nil
+	}
+	column, err := c.server.describeExpression(c.ctx, name, sql.Text)
+	if errorNumber(err) != 0 && !errors.Is(err, ErrBusy) {
+		return column, sql.At.Errorf("MySQL refuses %q on table %s (stored functions cannot be followed): %v", sql.Text, name, err)
+	}
+	if err == nil && !c.stored {
+		if table.Expressions == nil {
+			table.Expressions = map[string]mapping.Column{}
+		}
+		table.Expressions[sql.Text] = column
+	}
+	return column, err
+}
+
+// Charset implements mapping.Catalog.
+func (c *Catalog) Charset(name mapping.Word) (*mapping.Charset, error) {
+	return c.server.charset(c.ctx, name)
+}
+
+// Zone implements mapping.Catalog.
+func (c *Catalog) Zone(name string) (*time.Location, error) {
+	if name == "" {
+		return c.server.defaultZone(c.ctx)
+	}
+	return parseZone(name)
+}
+
+// Fold implements mapping.Catalog.
+func (c *Catalog) Fold(name string) string { return c.server.Fold(name) }
+
+// describeExpression reads no row. Sessions have no default database, so a stored function is an error.
+func (s *Server) describeExpression(ctx context.Context, table mapping.TableName, sql string) (mapping.Column, error) {
+	column := mapping.Column{Nullable: true}
+	rows, err := s.db.QueryContext(ctx, fmt.Sprintf("SELECT (%s\n) FROM %s LIMIT 0", sql, table.SQL()))
+	if err != nil {
+		return column, s.explain(ctx, err)
+	}
+	defer rows.Close()
+	types, err := rows.ColumnTypes()
+	if err = errors.Join(err, rows.Err()); err != nil {
+		return column, s.explain(ctx, err)
+	}
+	column.Type, column.Unsigned = strings.CutPrefix(strings.ToLower(types[0].DatabaseTypeName()), "unsigned ")
+	switch column.Kind() {
+	case mapping.KindDecimal:
+		precision, scale, _ := types[0].DecimalSize()
+		column.Precision, column.Scale = int(min(precision+1, 65)), int(scale) // the driver allows for a sign
+	case mapping.KindInteger:
+		column.Type = "bigint" // whatever its operands were
+	case mapping.KindBytes, mapping.KindChars, mapping.KindEnum, mapping.KindSet:
+		column.Type = "text"
+		query := fmt.Sprintf("SELECT CHARSET((%s\n)) FROM (SELECT 1 AS _one) _one LEFT JOIN %s ON FALSE", sql, table.SQL())
+		if column.Charset, err = s.value(ctx, query); column.Charset == "binary" {
+			column.Type, column.Charset = "blob", ""
+		}
+	default:
+	}
+	return column, err
+}

@@ -1,0 +1,82 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"sluice/mapping"
+)
+
+// numbers is a derived table whose column n counts from 0 to 16^digits - 1.
+func numbers(digits int) string {
+	var hex, tables, terms []string
+	for digit := range 16 {
+		hex = append(hex, "SELECT "+strconv.Itoa(digit)+" AS d")
+	}
+	for place := range digits {
+		tables = append(tables, fmt.Sprintf("(%s) p%d", strings.Join(hex, " UNION ALL "), place))
+		terms = append(terms, fmt.Sprintf("p%d.d * %d", place, 1<<(4*place)))
+	}
+	return fmt.Sprintf("(SELECT %s AS n FROM %s) numbers", strings.Join(terms, " + "), strings.Join(tables, ", "))
+}
+
+func (s *Server) charset(ctx context.Context, word mapping.Word) (*mapping.Charset, error) {
+	name := strings.ToLower(word.Text)
+	if charset, ok := mapping.UnicodeCharset(name); ok {
+		return charset, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if charset := s.charsets[name]; charset != nil {
+		return charset, nil
+	}
+	known, err := s.query(ctx, "SHOW CHARACTER SET")
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, row := range known.rows {
+		names = append(names, row[0])
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return nil, word.At.Errorf("MySQL has no character set %q%s", word.Text, mapping.Suggest(name, names))
+	}
+	widest, _ := strconv.Atoi(known.get(known.rows[i], "Maxlen"))
+	runes, err := s.readCodes(ctx, name, widest)
+	if err != nil {
+		return nil, err
+	}
+	s.charsets[name] = mapping.TableCharset(name, runes)
+	return s.charsets[name], nil
+}
+
+// readCodes asks what each code means. A code of three bytes starts with 0x8F in the two sets that have any.
+func (s *Server) readCodes(ctx context.Context, charset string, widest int) (map[string]rune, error) {
+	runes := map[string]rune{}
+	for width, codes := range []string{
+		"SELECT n FROM " + numbers(2),
+		"SELECT n FROM " + numbers(4) + " WHERE n >= 32768",
+		"SELECT n + 9371648 AS n FROM " + numbers(4) + " WHERE n >= 32768",
+	} {
+		if width >= widest || width == 2 && widest != 3 {
+			break
+		}
+		character := "CHAR(n USING " + charset + ")"
+		r, err := s.query(ctx, fmt.Sprintf("SELECT %[1]s, CONVERT(%[1]s USING utf8mb4) FROM (%[2]s) codes "+
+			"WHERE %[1]s IS NOT NULL AND CHAR_LENGTH(%[1]s) = 1 AND CAST(%[1]s AS BINARY) = CHAR(n)", character, codes))
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range r.rows {
+			if utf8.RuneCountInString(row[1]) == 1 {
+				runes[row[0]], _ = utf8.DecodeRuneInString(row[1])
+			}
+		}
+	}
+	return runes, nil
+}

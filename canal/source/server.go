@@ -1,0 +1,209 @@
+package source
+
+import (
+	"context"
+	"crypto/tls"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"sluice/mapping"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	// statementSeconds caps a read, whose locks on metadata would hold up an ALTER and all behind it.
+	statementSeconds = 60
+	mostConnections  = 16
+)
+
+// Server is a pool of connections to one MySQL or MariaDB server. A connection that leads to any
+// other fails with ErrUnreachable.
+type Server struct {
+	Address string
+	// TLS is nil if connections are plain.
+	TLS     *tls.Config
+	Version string
+	MariaDB bool
+	// Identity tells the server from the others of its replication group.
+	Identity string
+	// GTIDs reports that every transaction has one.
+	GTIDs bool
+	// Durable reports that the binlog and the tables agree after a crash of the host.
+	Durable bool
+
+	db        *sql.DB
+	account   string
+	variables map[string]string
+
+	mu       sync.Mutex // guards the caches below
+	charsets map[string]*mapping.Charset
+	zone     *time.Location
+}
+
+// Connect uses the first address that answers.
+func Connect(ctx context.Context, config Config) (*Server, error) {
+	var failures []error
+	for _, address := range config.Addresses {
+		s := &Server{Address: address, TLS: config.tlsFor(address), charsets: map[string]*mapping.Charset{}}
+		err := s.connect(ctx, &config)
+		if err == nil {
+			return s, nil
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+// Close ends the connections.
+func (s *Server) Close() error { return s.db.Close() }
+
+// Network returns "unix" or "tcp", for Address.
+func (s *Server) Network() string {
+	if strings.Contains(s.Address, "/") {
+		return "unix"
+	}
+	return "tcp"
+}
+
+func (c *Config) tlsFor(address string) *tls.Config {
+	switch {
+	case c.DisableTLS, c.TLS == nil && strings.Contains(address, "/"):
+		return nil
+	case c.TLS == nil:
+		return &tls.Config{InsecureSkipVerify: true} //nolint:gosec // as MySQL's own clients do when given no CA
+	}
+	config := c.TLS.Clone()
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(address)
+	}
+	return config
+}
+
+// connect learns what the server is over one connection, then opens the pool with the sessions that suit it.
+func (s *Server) connect(ctx context.Context, config *Config) error {
+	settings := mysql.NewConfig()
+	settings.User, settings.Passwd, settings.Net, settings.Addr = config.User, config.Password, s.Network(), s.Address
+	settings.TLS, settings.AllowFallbackToPlaintext = s.TLS, config.TLS == nil
+	settings.Timeout, settings.ReadTimeout, settings.WriteTimeout = connectTimeout, connectTimeout, connectTimeout
+	settings.Logger = &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(settings)
+	if err != nil {
+		return fmt.Errorf("mysql.address %q: %w", s.Address, err)
+	}
+	s.db = sql.OpenDB(connector)
+	if err := errors.Join(s.learn(ctx), s.db.Close()); err != nil {
+		return err
+	}
+
+	settings.TLS, settings.AllowFallbackToPlaintext = s.TLS, false
+	settings.ReadTimeout = (statementSeconds + 15) * time.Second
+	settings.Params = s.sessionVariables()
+	if connector, err = mysql.NewConnector(settings); err != nil {
+		return err
+	}
+	s.db = sql.OpenDB(sameServer{connector, s})
+	s.db.SetMaxOpenConns(mostConnections)
+	s.db.SetMaxIdleConns(mostConnections)
+	s.db.SetConnMaxIdleTime(time.Minute)
+	return nil
+}
+
+func (s *Server) learn(ctx context.Context) (err error) {
+	s.variables, err = s.pairs(ctx, `SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'server_uuid', 'server_id',
+		'log_bin', 'binlog_format', 'gtid_mode', 'binlog_order_commits', 'sync_binlog', 'innodb_flush_log_at_trx_commit',
+		'log_slave_updates', 'log_replica_updates', 'lower_case_table_names', 'time_zone', 'tx_isolation',
+		'transaction_isolation', 'max_execution_time', 'max_statement_time', 'information_schema_stats_expiry',
+		'in_predicate_conversion_threshold', 'show_gipk_in_create_table_and_information_schema')`)
+	if err != nil {
+		return err
+	}
+	s.Version = s.variables["version"]
+	s.MariaDB = strings.Contains(s.Version, "MariaDB")
+	s.GTIDs = s.MariaDB || s.variables["gtid_mode"] == "ON"
+	s.Durable = s.variables["sync_binlog"] == "1" && s.variables["innodb_flush_log_at_trx_commit"] == "1"
+	if s.Identity, err = s.value(ctx, s.IdentityQuery()); err != nil {
+		return err
+	}
+	account, err := s.value(ctx, "SELECT CURRENT_USER()")
+	if err != nil {
+		return err
+	}
+	at := strings.LastIndexByte(account, '@')
+	s.account = fmt.Sprintf("'%s'@'%s'", account[:max(at, 0)], account[at+1:])
+	status, err := s.pairs(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'")
+	if status["ssl_cipher"] == "" {
+		s.TLS = nil
+	}
+	return err
+}
+
+// IdentityQuery is the statement that gives Identity.
+func (s *Server) IdentityQuery() string {
+	if s.MariaDB {
+		return "SELECT CONCAT('mariadb-', @@global.server_id)"
+	}
+	return "SELECT @@global.server_uuid"
+}
+
+// sessionVariables pins whatever could change what a statement returns.
+func (s *Server) sessionVariables() map[string]string {
+	variables := map[string]string{
+		"character_set_client":  "utf8mb4",
+		"character_set_results": "binary", // values come as they are stored, as in the binlog
+		"collation_connection":  "utf8mb4_general_ci",
+		"sql_mode":              "'ALLOW_INVALID_DATES'",
+		"autocommit":            "1",
+		"sql_big_selects":       "1",
+		"sql_select_limit":      "18446744073709551615",
+		"sql_quote_show_create": "1",
+		"lock_wait_timeout":     fmt.Sprint(statementSeconds),
+	}
+	for name, value := range map[string]string{
+		"tx_isolation":                      "'REPEATABLE-READ'",
+		"transaction_isolation":             "'REPEATABLE-READ'",
+		"max_execution_time":                fmt.Sprint(statementSeconds * 1000),
+		"max_statement_time":                fmt.Sprint(statementSeconds),
+		"information_schema_stats_expiry":   "0",
+		"in_predicate_conversion_threshold": "0",
+
+		"show_gipk_in_create_table_and_information_schema": "ON",
+	} {
+		if _, exists := s.variables[name]; exists {
+			variables[name] = value
+		}
+	}
+	return variables
+}
+
+// sameServer refuses a connection to any server but the one that was first reached.
+type sameServer struct {
+	driver.Connector
+	server *Server
+}
+
+func (c sameServer) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	defer cancel()
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = scan(ctx, conn, c.server.IdentityQuery(), func(values []driver.Value) error {
+		if identity, _ := values[0].([]byte); string(identity) != c.server.Identity {
+			return fmt.Errorf("another server, %s, now answers there", identity)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}

@@ -1,0 +1,248 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/mapping"
+)
+
+const (
+	quotedName  = "`(?:[^`]|``)+`"
+	quotedNames = quotedName + "(?:, ?" + quotedName + ")*"
+)
+
+// The parts of SHOW CREATE TABLE that information_schema lacks, or hides from a user with only SELECT.
+var (
+	namePattern       = regexp.MustCompile(quotedName)
+	foreignKeyPattern = regexp.MustCompile(`(?m)^ +CONSTRAINT ` + quotedName + ` FOREIGN KEY \((` + quotedNames + `)\) REFERENCES (` +
+		quotedName + `(?:\.` + quotedName + `)?) \((` + quotedNames + `)\)(.*)$`)
+	jsonCheckPattern = regexp.MustCompile(`(?m)^ +(` + quotedName + `) longtext .*CHECK \(json_valid\((` + quotedName + `)\)\),?$`)
+	optionsPattern   = regexp.MustCompile(`(?m)^\) ENGINE=(\w+)(.*)$`)
+	counterPattern   = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
+	labelPattern     = regexp.MustCompile(`x?'(?:[^'\\]|''|\\.)*'`)
+	labelEscapes     = strings.NewReplacer(`''`, `'`, `\\`, `\`, `\0`, "\x00", `\n`, "\n", `\r`, "\r")
+)
+
+// TableNames lists the tables that the user may see in a database, or in all if that is empty.
+func (s *Server) TableNames(ctx context.Context, database string) ([]mapping.TableName, error) {
+	where := "TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+	if database != "" {
+		where = "TABLE_SCHEMA = " + textLiteral(database)
+	}
+	r, err := s.query(ctx, "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE "+where+
+		" AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')")
+	if err != nil {
+		return nil, err
+	}
+	names := make([]mapping.TableName, len(r.rows))
+	for i, row := range r.rows {
+		names[i] = s.Name(row[0], row[1])
+	}
+	slices.SortFunc(names, func(a, b mapping.TableName) int { return strings.Compare(a.String(), b.String()) })
+	return names, nil
+}
+
+// Fold spells the name of a database or a table as the server compares it.
+func (s *Server) Fold(name string) string {
+	if s.variables["lower_case_table_names"] == "0" {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+// Name folds both parts of a table's name.
+func (s *Server) Name(database, table string) mapping.TableName {
+	return mapping.TableName{Database: s.Fold(database), Table: s.Fold(table)}
+}
+
+// Table describes a table as it is now. It fails with mapping.ErrNoTable or mapping.ErrNoAccess where that is the cause.
+func (s *Server) Table(ctx context.Context, name mapping.TableName) (*mapping.Table, error) {
+	statement, err := s.createStatement(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	table, err := s.describe(ctx, name, statement)
+	if err != nil {
+		return nil, err
+	}
+	table.Rows, err = s.EstimateRows(ctx, name)
+	return table, err
+}
+
+// EstimateRows returns the server's guess at the number of a table's rows.
+func (s *Server) EstimateRows(ctx context.Context, name mapping.TableName) (int64, error) {
+	text, err := s.value(ctx, "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE "+isTable(name))
+	rows, _ := strconv.ParseInt(text, 10, 64) // NULL for a view
+	return rows, err
+}
+
+func isTable(name mapping.TableName) string {
+	return "TABLE_SCHEMA = " + textLiteral(name.Database) + " AND TABLE_NAME = " + textLiteral(name.Table)
+}
+
+// createStatement waits for any DDL that is committing on the table, which information_schema does not.
+func (s *Server) createStatement(ctx context.Context, name mapping.TableName) (string, error) {
+	r, err := s.query(ctx, "SHOW CREATE TABLE "+name.SQL())
+	switch {
+	case errors.Is(err, ErrSchemaChanged):
+		return "", fmt.Errorf("%s: %w", name, mapping.ErrNoTable)
+	case errors.Is(err, mapping.ErrNoAccess):
+		fault := s.MissingGrant("SELECT ON " + name.SQL())
+		fault.Message += ", or there is no such table"
+		fault.Kind = mapping.ErrNoAccess
+		return "", fault
+	case err != nil:
+		return "", err
+	}
+	return counterPattern.ReplaceAllString(r.rows[0][1], ""), nil
+}
+
+func (s *Server) describe(ctx context.Context, name mapping.TableName, statement string) (*mapping.Table, error) {
+	table := &mapping.Table{Name: name, Unsupported: unsupported(statement)}
+	if err := s.readColumns(ctx, table); err != nil {
+		return nil, err
+	}
+	if err := s.readKeys(ctx, table); err != nil {
+		return nil, err
+	}
+	for _, match := range jsonCheckPattern.FindAllStringSubmatch(statement, -1) {
+		if ordinal := table.Ordinal(unquoteNames(match[1])[0]); match[1] == match[2] && ordinal >= 0 && s.MariaDB {
+			table.Columns[ordinal].Type = "json"
+		}
+	}
+	for _, match := range foreignKeyPattern.FindAllStringSubmatch(statement, -1) {
+		parent := append([]string{name.Database}, unquoteNames(match[2])...)
+		table.ForeignKeys = append(table.ForeignKeys, mapping.ForeignKey{
+			Columns:       unquoteNames(match[1]),
+			Parent:        s.Name(parent[len(parent)-2], parent[len(parent)-1]),
+			ParentColumns: unquoteNames(match[3]),
+			OnDelete:      action(match[4], "DELETE"),
+			OnUpdate:      action(match[4], "UPDATE"),
+		})
+	}
+	return table, whole(table)
+}
+
+// whole fails if DDL came between the statements that described the table.
+func whole(table *mapping.Table) error {
+	var named []string
+	for _, key := range table.Keys {
+		named = append(named, key.Columns...)
+	}
+	for _, key := range table.ForeignKeys {
+		named = append(named, key.Columns...)
+	}
+	missing := slices.ContainsFunc(named, func(column string) bool { return table.Ordinal(column) < 0 })
+	if len(table.Columns) == 0 || missing && table.Unsupported == "" {
+		return fmt.Errorf("%w: %s", ErrSchemaChanged, table.Name)
+	}
+	return nil
+}
+
+func unsupported(statement string) string {
+	options := optionsPattern.FindStringSubmatch(statement)
+	switch {
+	case options == nil:
+		return "it is a view, whose changes are not logged; name its tables, with `where` and `children`"
+	case slices.Contains([]string{"FEDERATED", "MRG_MYISAM", "BLACKHOLE", "CONNECT", "SPIDER"}, strings.ToUpper(options[1])):
+		return "the rows of a " + options[1] + " table are kept elsewhere; name the tables that hold them"
+	case strings.HasSuffix(options[2], " WITH SYSTEM VERSIONING"):
+		return "it is system-versioned, so its deletes are logged as updates; run ALTER TABLE … DROP SYSTEM VERSIONING"
+	default:
+		return ""
+	}
+}
+
+func unquoteNames(list string) []string {
+	names := namePattern.FindAllString(list, -1)
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
+	}
+	return names
+}
+
+func action(clauses, event string) mapping.Action {
+	switch {
+	case strings.Contains(clauses, "ON "+event+" CASCADE"):
+		return mapping.Cascade
+	case strings.Contains(clauses, "ON "+event+" SET "):
+		return mapping.SetNull
+	default:
+		return ""
+	}
+}
+
+func (s *Server) readColumns(ctx context.Context, table *mapping.Table) error {
+	r, err := s.query(ctx, `SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, EXTRA, CHARACTER_SET_NAME, COLLATION_NAME,
+		CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, COALESCE(DATETIME_PRECISION, NUMERIC_SCALE)
+		FROM information_schema.COLUMNS WHERE `+isTable(table.Name)+" ORDER BY ORDINAL_POSITION")
+	if err != nil {
+		return err
+	}
+	for _, row := range r.rows {
+		declared, extra := row[2], row[4]
+		column := mapping.Column{
+			Name: row[0], Type: strings.ToLower(row[1]), Nullable: row[3] == "YES", Charset: row[5], Collation: row[6],
+			Generated: strings.Contains(extra, "VIRTUAL") || strings.Contains(extra, "STORED"),
+		}
+		// Each is NULL where it does not apply.
+		column.Length, _ = strconv.ParseInt(row[7], 10, 64)
+		column.Precision, _ = strconv.Atoi(row[8])
+		column.Scale, _ = strconv.Atoi(row[9])
+		switch kind := column.Kind(); {
+		case kind == mapping.KindEnum, kind == mapping.KindSet:
+			column.Labels = labels(declared)
+		case strings.Contains(declared, "COMPRESSED"), strings.Contains(declared, "mariadb-5.3") && column.Scale > 0:
+			table.Unsupported = fmt.Sprintf("the binlog's form of column %s (%s) cannot be read; "+
+				"redefine it with ALTER TABLE … MODIFY, without COMPRESSED", column.Name, declared)
+		default:
+			column.Unsigned = strings.Contains(declared, "unsigned")
+		}
+		table.Columns = append(table.Columns, column)
+	}
+	return nil
+}
+
+// labels reads "enum('a','b')". The server shows a character that it cannot print here as "?".
+func labels(declared string) []string {
+	labels := labelPattern.FindAllString(declared, -1)
+	for i, quoted := range labels {
+		labels[i] = "?"
+		if quoted[0] == '\'' {
+			labels[i] = labelEscapes.Replace(quoted[1 : len(quoted)-1])
+		}
+	}
+	return labels
+}
+
+func (s *Server) readKeys(ctx context.Context, table *mapping.Table) error {
+	r, err := s.query(ctx, "SHOW INDEX FROM "+table.Name.SQL())
+	if err != nil {
+		return err
+	}
+	for _, row := range r.rows {
+		name, column, kind := r.get(row, "Key_name"), r.get(row, "Column_name"), r.get(row, "Index_type")
+		unique, first := r.get(row, "Non_unique") == "0", r.get(row, "Seq_in_index") == "1"
+		last := len(table.Keys) - 1
+		if column == "" || first && unique && kind == "HASH" {
+			table.Internal++ // the expression, or MariaDB's hash of a long value
+		}
+		switch {
+		case kind == "FULLTEXT" || kind == "SPATIAL":
+		case first && column != "":
+			table.Keys = append(table.Keys, mapping.Key{Name: name, Columns: []string{column}, Unique: unique})
+		case last < 0 || table.Keys[last].Name != name:
+		case column == "":
+			table.Keys[last].Unique = false
+		default:
+			table.Keys[last].Columns = append(table.Keys[last].Columns, column)
+		}
+	}
+	return nil
+}

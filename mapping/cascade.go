@@ -1,0 +1,178 @@
+package mapping
+
+import (
+	"errors"
+	"slices"
+)
+
+// mostCascadeHops bounds the chain of tables that are read only for the sake of their foreign keys.
+const mostCascadeHops = 4
+
+// A foreign key changes rows without a word in the binlog, which shows only the change at the top of
+// the chain. So a document carries a hidden term for each row whose change could cascade into it.
+// The terms of a first hop come from the node's own columns. For further hops, and for values that a
+// collation could match loosely, the parent table becomes a hidden child that gives no fields.
+
+// cascade is what a change to a row of a parent table sets off.
+type cascade struct {
+	root  *Root
+	reach Reach
+	// term names the documents that depend on the row. Its slots are the referenced columns.
+	term termRule
+	// byNewValue finds the rows that an update may have brought into documents.
+	byNewValue *Probe
+	// blind says which changes have effects that only a reconcile can find.
+	blind Reach
+}
+
+// interest says what matters about a table's rows: their deletion, and changes to some columns.
+type interest struct {
+	deletes bool
+	columns []string
+}
+
+func (n *Node) interest() interest {
+	if slices.ContainsFunc(n.Relation.Columns(n.used), func(c *Column) bool { return c.Generated }) {
+		return interest{true, n.Relation.Table.columnNames()}
+	}
+	return interest{true, n.Relation.Names(n.used)}
+}
+
+// through returns which changes to the key's parent reach the interest.
+func (i interest) through(key *ForeignKey) Reach {
+	changes := slices.ContainsFunc(key.Columns, func(name string) bool { return hasName(i.columns, name) })
+	return Reach{
+		Deletes: key.OnDelete == Cascade && i.deletes || key.OnDelete == SetNull && changes,
+		Updates: key.OnUpdate != "" && changes,
+	}
+}
+
+func (r Reach) interest(key *ForeignKey) interest {
+	if r.Updates {
+		return interest{r.Deletes, key.ParentColumns}
+	}
+	return interest{deletes: r.Deletes}
+}
+
+func (i interest) keys(table *Table) []*ForeignKey {
+	var keys []*ForeignKey
+	for k := range table.ForeignKeys {
+		if key := &table.ForeignKeys[k]; i.through(key) != (Reach{}) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// followCascades watches all that can cascade into the node. The chain holds the keys that led here.
+func (c *compiler) followCascades(n *Node, wanted interest, chain []*ForeignKey) error {
+	for _, key := range wanted.keys(n.Relation.Table) {
+		if n.joinsBy(key) {
+			continue // the same change reaches the same documents through the parent node
+		}
+		if err := c.followKey(n, key, wanted.through(key), chain); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *Node) joinsBy(key *ForeignKey) bool {
+	return n.parent != nil && len(n.Above) == 0 && n.entity.Name != "" && n.parent.Relation.Table.Name == key.Parent &&
+		slices.Equal(n.Relation.Names(n.Join), key.Columns) && slices.Equal(n.parent.Relation.Names(n.ParentJoin), key.ParentColumns)
+}
+
+func (n *Node) climbsBy(key *ForeignKey) bool {
+	return n.Relation.Table.Name == key.Parent &&
+		slices.Equal(n.Relation.Names(n.Up), key.Columns) && slices.Equal(n.Relation.Names(n.Above), key.ParentColumns)
+}
+
+func (c *compiler) followKey(n *Node, key *ForeignKey, reach Reach, chain []*ForeignKey) error {
+	effect, parent, err := c.watchParent(n.root, key, reach)
+	if effect == nil {
+		return err
+	}
+	own := n.Relation.slotsOf(key.Columns)
+	referenced := parent.Columns(effect.term.slots)
+	effect.byNewValue = &Probe{Node: n, Slots: own, From: referenced}
+	if slices.ContainsFunc(n.filters, func(slot int) bool { return slices.Contains(own, slot) || n.Relation.Slots[slot].Generated }) {
+		effect.blind = Reach{Deletes: key.OnDelete == SetNull, Updates: key.OnUpdate == SetNull}
+	}
+
+	above := reach.interest(key)
+	further := above.keys(parent.Table)
+	switch {
+	case n.climbsBy(key):
+		n.addOwnTerm(key)
+	case len(further) == 0 && JoinsExactly(n.Relation.Columns(own), referenced):
+		n.addTerm(key.Parent, key.ParentColumns, own)
+	case len(chain) == mostCascadeHops || slices.Contains(chain, key):
+		effect.blind = reach
+		return c.followBlindly(n.root, parent.Table, above, map[blindStep]bool{})
+	default:
+		hidden := c.hiddenNode(n, parent, key, further)
+		return c.followCascades(hidden, above, append(slices.Clip(chain), key))
+	}
+	return nil
+}
+
+// watchParent returns no cascade if the parent cannot be described.
+func (c *compiler) watchParent(root *Root, key *ForeignKey, reach Reach) (*cascade, *Relation, error) {
+	table, err := c.catalog.Table(key.Parent)
+	if err != nil && !errors.Is(err, ErrNoTable) && !errors.Is(err, ErrNoAccess) {
+		return nil, nil, err
+	}
+	if err != nil || table.Unsupported != "" || !hasNames(table.columnNames(), key.ParentColumns) {
+		known := c.plan.Unreadable[key.Parent]
+		c.plan.Unreadable[key.Parent] = Reach{known.Deletes || reach.Deletes, known.Updates || reach.Updates}
+		root.tables[key.Parent] = true
+		return nil, nil, nil
+	}
+	parent := c.relation(root, table)
+	effect := &cascade{root: root, reach: reach, term: newTermRule(key.Parent, key.ParentColumns, parent.slotsOf(key.ParentColumns))}
+	parent.cascades = append(parent.cascades, effect)
+	return effect, parent, nil
+}
+
+// hiddenNode joins the parent table under n. If the parent cascades into itself, it brings its ancestors.
+func (c *compiler) hiddenNode(n *Node, parent *Relation, key *ForeignKey, further []*ForeignKey) *Node {
+	hidden := c.newNode(n.root, n, parent.Table, &Entity{}, n.Path+"/")
+	hidden.Many = true
+	var above, up []int
+	if i := slices.IndexFunc(further, func(k *ForeignKey) bool { return k.Parent == key.Parent }); i >= 0 {
+		above, up = parent.slotsOf(further[i].ParentColumns), parent.slotsOf(further[i].Columns)
+	}
+	hidden.joinTo(parent.slotsOf(key.ParentColumns), n.Relation.slotsOf(key.Columns), above, up)
+	hidden.addOwnTerm(key)
+	return hidden
+}
+
+// addOwnTerm makes documents name the node's rows as the key refers to them.
+func (n *Node) addOwnTerm(key *ForeignKey) {
+	n.ownTerms = append(n.ownTerms, n.addTerm(key.Parent, key.ParentColumns, n.Relation.slotsOf(key.ParentColumns)))
+}
+
+type blindStep struct {
+	key   *ForeignKey
+	reach Reach
+}
+
+// followBlindly makes every change that could cascade into the table start a reconcile.
+func (c *compiler) followBlindly(root *Root, table *Table, wanted interest, seen map[blindStep]bool) error {
+	for _, key := range wanted.keys(table) {
+		step := blindStep{key, wanted.through(key)}
+		if seen[step] {
+			continue
+		}
+		seen[step] = true
+		effect, parent, err := c.watchParent(root, key, step.reach)
+		if effect != nil {
+			effect.blind = step.reach
+			err = c.followBlindly(root, parent.Table, step.reach.interest(key), seen)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

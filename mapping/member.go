@@ -1,0 +1,212 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+)
+
+// rowIDField is the name that a field called id takes when it is not the document's id.
+const rowIDField = "row_id"
+
+// member is one member of an object in a document's source: a field, or the objects of a nested child.
+type member struct {
+	name Word
+	// key is the name as JSON, with the colon.
+	key  []byte
+	node *Node
+	// array reports that the member is a list, whatever its field says.
+	array bool
+
+	// A nested child has members. A field has the rest.
+	members []*member
+	field   *Field
+	nested  bool
+	value   valueRule
+}
+
+// object collects the members of a root or of a nested child.
+type object struct {
+	owner   *Node
+	prefix  string
+	members []*member
+}
+
+func (o *object) add(m *member) error {
+	for _, other := range o.members {
+		if other.name.Text == m.name.Text {
+			return m.name.At.Errorf("two fields are named %q: one from %s (line %d) and one from %s; "+
+				"rename one, as in other_name: {column: %s}", o.prefix+m.name.Text,
+				other.node.Relation.Table.Name, other.name.At.Line, m.node.Relation.Table.Name, m.name.Text)
+		}
+	}
+	m.key = append(appendString(nil, []byte(m.name.Text)), ':')
+	o.members = append(o.members, m)
+	return nil
+}
+
+// idIsField reports that the id is one column, and that a field named id would be that column.
+func (r *Root) idIsField() bool {
+	if len(r.ID.Slots) != 1 || r.ID.literals[0] != "" || r.ID.literals[1] != "" {
+		return false
+	}
+	column := r.Relation.Slots[r.ID.Slots[0]].Name
+	for _, rule := range r.entity.Fields {
+		if rule.Name.Text == IDField {
+			return strings.EqualFold(rule.columnName().Text, column) && rule.Divide == 0 && rule.Format == "" && rule.Split == ""
+		}
+	}
+	return strings.EqualFold(column, IDField)
+}
+
+// columnName is the column that the rule reads, and zero if it reads none.
+func (r *FieldRule) columnName() Word {
+	switch {
+	case !r.Column.IsZero():
+		return r.Column
+	case r.SQL.IsZero() && r.Template.IsZero() && len(r.From) == 0 && r.Aggregate != "count":
+		return r.Name
+	default:
+		return Word{}
+	}
+}
+
+// wildcardColumns returns the columns of the table that "*" stands for.
+func (e *Entity) wildcardColumns(table *Table) []string {
+	if !e.AllColumns {
+		return nil
+	}
+	var taken []string
+	for _, word := range e.Exclude {
+		taken = append(taken, word.Text)
+	}
+	for i := range e.Fields {
+		taken = append(taken, e.Fields[i].Name.Text, e.Fields[i].columnName().Text)
+	}
+	return slices.DeleteFunc(table.columnNames(), func(name string) bool { return hasName(taken, name) })
+}
+
+func (c *compiler) members(root *Root) error {
+	top := &object{owner: root.Node}
+	if err := c.fill(top, root.Node); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(top.members, func(m *member) bool { return m.name.Text == IDField }); i > 0 {
+		id := top.members[i]
+		top.members = slices.Insert(slices.Delete(top.members, i, i+1), 0, id)
+	}
+	root.members = top.members
+	return nil
+}
+
+// fill adds the fields of a node and of those under it. Templates come last, since they read the others.
+func (c *compiler) fill(o *object, n *Node) error {
+	rules, err := c.rules(n)
+	if err != nil {
+		return err
+	}
+	first := len(o.members)
+	for _, rule := range rules {
+		if len(rule.From) > 0 {
+			c.copies = append(c.copies, copyRule{rule, o.prefix})
+		} else if rule.Template.IsZero() {
+			if err := c.addField(o, n, rule, nil); err != nil {
+				return err
+			}
+		}
+	}
+	for _, child := range n.Children {
+		if err := c.fillChild(o, child); err != nil {
+			return err
+		}
+	}
+	for _, rule := range rules {
+		if !rule.Template.IsZero() {
+			if err := c.addField(o, n, rule, o.members[first:]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *compiler) fillChild(o *object, child *Node) error {
+	if !child.entity.Nest {
+		return c.fill(o, child)
+	}
+	name := Word{child.entity.Name, child.entity.Table.At}
+	nested := &object{owner: child, prefix: o.prefix + name.Text + "."}
+	if err := c.fill(nested, child); err != nil {
+		return err
+	}
+	if len(nested.members) == 0 {
+		return name.At.Errorf("child %q has `nest` and no fields; list them under `fields`", name.Text)
+	}
+	return o.add(&member{name: name, node: child, array: child.manyBelow(o.owner), members: nested.members})
+}
+
+// manyBelow reports that one row of the node above, or of the root if that is nil, may have several of n's.
+func (n *Node) manyBelow(above *Node) bool {
+	for ; n != above; n = n.parent {
+		if n.Many {
+			return true
+		}
+	}
+	return false
+}
+
+// rules returns the node's field rules, with one for each column that "*" publishes.
+func (c *compiler) rules(n *Node) ([]FieldRule, error) {
+	table := n.Relation.Table
+	for _, word := range n.entity.Exclude {
+		// A generation outlives the dropping of a column that it never had.
+		if c.kept == nil && table.Ordinal(word.Text) < 0 {
+			_, err := n.column(word)
+			return nil, err
+		}
+	}
+	var rules []FieldRule
+	for _, column := range n.entity.wildcardColumns(table) {
+		if c.kept == nil || hasName(c.kept.Columns[n.Path], column) {
+			rules = append(rules, FieldRule{Name: Word{column, n.entity.Table.At}})
+			c.plan.Shape.Columns[n.Path] = appendNew(c.plan.Shape.Columns[n.Path], column)
+		}
+	}
+	// The order is the generation's own, so that moving a column changes no document.
+	order := c.plan.Shape.Columns[n.Path]
+	if c.kept != nil {
+		order = c.kept.Columns[n.Path]
+	}
+	slices.SortStableFunc(rules, func(a, b FieldRule) int {
+		return slices.Index(order, a.Name.Text) - slices.Index(order, b.Name.Text)
+	})
+	return append(rules, n.entity.Fields...), nil
+}
+
+// addField compiles a rule. A template may read the members in scope.
+func (c *compiler) addField(o *object, n *Node, rule FieldRule, scope []*member) error {
+	if strings.Contains(rule.Name.Text, ".") {
+		return rule.Name.At.Errorf("the field name %q has a dot, which marks nested fields; "+
+			"rename it, as in other_name: {column: %q}", rule.Name.Text, rule.Name.Text)
+	}
+	m := &member{name: rule.Name, node: n, nested: o.prefix != ""}
+	if m.name.Text == IDField && !m.nested && (!c.wholeID || n.parent != nil) {
+		m.name.Text = rowIDField
+	}
+	field, finish, err := c.valueRule(m, &rule, scope)
+	if err != nil {
+		return err
+	}
+	m.array = m.value.gives(n, o.owner)
+	field.Name, field.Multi = o.prefix+m.name.Text, m.array || o.owner.manyBelow(nil)
+	if field.Name == IDField && field.Type == Text && rule.Type == "" {
+		field.Type, field.Exact = String, false
+	}
+	if err := o.add(m); err != nil {
+		return err
+	}
+	if m.field, err = c.declare(field, rule.Name.At); err != nil {
+		return err
+	}
+	finish(m.field)
+	return nil
+}

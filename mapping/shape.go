@@ -1,0 +1,161 @@
+package mapping
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Shape is what a generation keeps for life, whatever is added to its tables.
+type Shape struct {
+	// Fields is empty in a shape that only hands the rest on to a new generation.
+	Fields []Field `json:"fields"`
+	// Columns holds what "*" stood for, by the Path of the node.
+	Columns map[string][]string `json:"columns,omitempty"`
+	// Many holds the Path of each child that gives arrays.
+	Many []string `json:"many,omitempty"`
+}
+
+// ErrReshaped marks a change of the tables whose values no longer fit a generation's fields.
+var ErrReshaped = errors.New("the index must be rebuilt")
+
+// copyRule is a field with `from`, and the prefix of the object that it was declared in.
+type copyRule struct {
+	FieldRule
+	prefix string
+}
+
+// declare returns the index's one Field of that name, widened to hold this one's values too.
+func (c *compiler) declare(field Field, at Origin) (*Field, error) {
+	shared := c.fieldNamed(field.Name)
+	if shared == nil {
+		c.fields = append(c.fields, &field)
+		return &field, nil
+	}
+	if shared.Type != field.Type || shared.Unsigned != field.Unsigned || (shared.From == nil) != (field.From == nil) {
+		return nil, at.Errorf("field %q is %s in one table and %s in another; give it one `type` that suits both",
+			field.Name, shared.describe(), field.describe())
+	}
+	scale := max(shared.Scale, field.Scale)
+	shared.Precision = min(max(shared.Precision-shared.Scale, field.Precision-field.Scale)+scale, mostDigits)
+	shared.Scale = scale
+	shared.Multi = shared.Multi || field.Multi
+	shared.Exact = shared.Exact || field.Exact
+	shared.Unindexed = shared.Unindexed && field.Unindexed
+	shared.From = appendNew(shared.From, field.From...)
+	return shared, nil
+}
+
+func (c *compiler) fieldNamed(name string) *Field {
+	if i := slices.IndexFunc(c.fields, func(f *Field) bool { return f.Name == name }); i >= 0 {
+		return c.fields[i]
+	}
+	return nil
+}
+
+func (f *Field) describe() string {
+	text := string(f.Type)
+	switch {
+	case f.From != nil:
+		text = "a copy"
+	case f.Unsigned:
+		text = "unsigned " + text
+	case f.Type == Decimal:
+		text = fmt.Sprintf("decimal(%d,%d)", f.Precision, f.Scale)
+	}
+	if f.Multi {
+		text += " array"
+	}
+	return text
+}
+
+func (c *compiler) finishShape() error {
+	if err := c.placeIDField(); err != nil {
+		return err
+	}
+	for _, rule := range c.copies {
+		if err := c.declareCopy(rule); err != nil {
+			return err
+		}
+	}
+	if c.kept != nil && len(c.kept.Fields) > 0 {
+		return c.keepShape()
+	}
+	for _, field := range c.fields {
+		c.plan.Shape.Fields = append(c.plan.Shape.Fields, *field)
+	}
+	return nil
+}
+
+// placeIDField puts the id first. An integer id is a field even where the source leaves it out.
+func (c *compiler) placeIDField() error {
+	id := c.fieldNamed(IDField)
+	inSource := 0
+	for _, root := range c.plan.Roots {
+		if len(root.members) > 0 && root.members[0].name.Text == IDField {
+			inSource++
+		}
+	}
+	if id != nil && inSource < len(c.plan.Roots) {
+		return c.definition.Sources[0].Table.At.Errorf("only some sources list the field `id`; list it in all of them, or in none")
+	}
+	if id == nil {
+		integer := func(r *Root) bool { return r.ID.readers[0].kind == KindInteger }
+		if !c.wholeID || slices.ContainsFunc(c.plan.Roots, func(r *Root) bool { return !integer(r) }) {
+			return nil
+		}
+		unsigned := c.plan.Roots[0].ID.readers[0].column.passesInt64()
+		id = &Field{Name: IDField, Type: Long, Unsigned: unsigned, From: []string{FromID}}
+	}
+	c.fields = slices.Insert(slices.DeleteFunc(c.fields, func(f *Field) bool { return f == id }), 0, id)
+	return nil
+}
+
+func (c *compiler) declareCopy(rule copyRule) error {
+	field := Field{Name: rule.prefix + rule.Name.Text, Type: cmp.Or(rule.Type, Text), Multi: len(rule.From) > 1}
+	if field.Type != Text && field.Type != String {
+		return rule.Name.At.Errorf("field %q has `from`, so its type must be text or string", field.Name)
+	}
+	field.Exact = field.Type == Text && rule.Exact != nil && *rule.Exact
+	for _, name := range rule.From {
+		source := cmp.Or(c.fieldNamed(rule.prefix+name.Text), c.fieldNamed(name.Text))
+		if source == nil || source.From != nil {
+			var names []string
+			for _, f := range c.fields {
+				if f.From == nil {
+					names = append(names, f.Name)
+				}
+			}
+			return name.At.Errorf("`from` names %q, which is not a field of the source%s", name.Text, Suggest(name.Text, names))
+		}
+		field.From, field.Multi = appendNew(field.From, source.Name), field.Multi || source.Multi
+	}
+	_, err := c.declare(field, rule.Name.At)
+	return err
+}
+
+// keepShape makes each field what it was when the generation was built.
+func (c *compiler) keepShape() error {
+	for _, kept := range c.kept.Fields {
+		field := c.fieldNamed(kept.Name)
+		if field == nil {
+			return c.definition.Sources[0].Table.At.Errorf("the column of field %q is gone; "+
+				"put it back, or reindex to build the index without it", kept.Name)
+		}
+		if !field.fits(&kept) {
+			return fmt.Errorf("%w: field %q was %s and is now %s", ErrReshaped, kept.Name, kept.describe(), field.describe())
+		}
+		*field = kept
+	}
+	if len(c.fields) != len(c.kept.Fields) {
+		return fmt.Errorf("%w: its id has another form", ErrReshaped)
+	}
+	c.plan.Shape = *c.kept
+	return nil
+}
+
+func (f *Field) fits(kept *Field) bool {
+	return f.Type == kept.Type && f.Unsigned == kept.Unsigned && (kept.Multi || !f.Multi) &&
+		f.Scale <= kept.Scale && f.Precision-f.Scale <= kept.Precision-kept.Scale
+}
