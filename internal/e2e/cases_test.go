@@ -64,7 +64,9 @@ func loadYAML[T any](t *testing.T, path string) (data T) {
 	defer file.Close()
 	decoder := yaml.NewDecoder(file)
 	decoder.KnownFields(true)
-	must(t, decoder.Decode(&data))
+	if err := decoder.Decode(&data); err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
 	return data
 }
 

@@ -147,7 +147,8 @@ func (w *writers) send(script string) error {
 	session := w.r.mysql.Open(w.r.db.Name)
 	defer session.Close()
 	down := w.serverDown.Load()
-	_, err := session.ExecContext(w.r.t.Context(), "SET innodb_lock_wait_timeout = 1; "+script)
+	// MariaDB does not notice a deadlock between a cascade's row lock and DDL's metadata lock.
+	_, err := session.ExecContext(w.r.t.Context(), "SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1; "+script)
 	if err == nil {
 		w.commits.Add(1)
 		return nil

@@ -72,7 +72,7 @@
 - {column: VARCHAR(20) COLLATE utf8mb4_bin, values: [["'手机'", 手机]]}
 - {column: MEDIUMTEXT, values: [["'手机'", 手机], ["REPEAT('长文 ', 20000)"]]}
 - {column: VARCHAR(20) CHARSET gbk, values: [["'手机'", 手机], ["'镕'", 镕]]}
-- {column: TEXT CHARSET gb18030, values: [["'手机€📱'", 手机€📱]]}
+- {column: TEXT CHARSET gb18030, needs: mysql, values: [["'手机€📱'", 手机€📱]]}
 - {column: VARCHAR(20) CHARSET big5, values: [["'手機'", 手機]]}
 - {column: VARCHAR(20) CHARSET latin1, values: [["'café €'", café €], ["x'819D'", "\u0081\u009D"]]}
 - {column: CHAR(5) CHARSET utf16, values: [["'手📱 '", 手📱]]}

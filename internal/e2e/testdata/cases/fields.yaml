@@ -45,9 +45,9 @@ sql:
   minimal: true
   setup: [*item]
   index: {table: item, fields: {id: , label: {sql: "CONCAT(maker, ' ', model, '?')"}, gross: {sql: cost * 1.20}, dear: {sql: cost > 5}}}
-  want: {1: {id: 1, label: Acme Inc X1?, gross: 6.00, dear: 0}}
+  want: {1: {id: 1, label: "Acme Inc X1?", gross: 6.00, dear: 0}}
   steps:
-    - {sql: "UPDATE item SET model = '二代', cost = 10", want: {1: {id: 1, label: Acme Inc 二代?, gross: 12.00, dear: 1}}, find: {"gross:[11 TO 13]": [1]}}
+    - {sql: "UPDATE item SET model = '二代', cost = 10", want: {1: {id: 1, label: "Acme Inc 二代?", gross: 12.00, dear: 1}}, find: {"gross:[11 TO 13]": [1]}}
     - {sql: UPDATE item SET title = 'other', without: [writes, queries]}
     - {sql: UPDATE item SET maker = NULL, want: {1: {id: 1, gross: 12.00, dear: 1}}}
 
