@@ -72,18 +72,12 @@ func Create(dir string, schema *mapping.Schema, dictionary *analysis.Dictionary)
 }
 
 // Open opens the index in dir, whole or not at all. It changes nothing in an index that it refuses.
-func Open(dir string, dictionary *analysis.Dictionary) (*Index, error) {
-	x, err := open(dir, dictionary)
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, segment.ErrDamaged) {
-		err = fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", dir, err)
-	}
-	return x, nil
-}
-
-func open(dir string, dictionary *analysis.Dictionary) (*Index, error) {
+func Open(dir string, dictionary *analysis.Dictionary) (_ *Index, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("open %s: %w", dir, blame(err))
+		}
+	}()
 	manifest, err := os.ReadFile(filepath.Join(dir, manifestFile))
 	if err != nil {
 		return nil, err
@@ -97,7 +91,10 @@ func open(dir string, dictionary *analysis.Dictionary) (*Index, error) {
 	if x.tally, x.checkpoint, err = p.check(dir); err != nil {
 		return nil, err
 	}
-	return x, x.start(dir, p.reopen)
+	if err := x.start(dir, p.reopen); err != nil {
+		return nil, err
+	}
+	return x, nil
 }
 
 func newIndex(manifest []byte, dictionary *analysis.Dictionary) (*Index, error) {

@@ -39,7 +39,7 @@ func decodeManifest(data []byte) (*mapping.Schema, error) {
 	}
 	schema := new(mapping.Schema)
 	if err != nil || m.Format != formatVersion || m.Checksum != crc32.ChecksumIEEE(m.Schema) || json.Unmarshal(m.Schema, schema) != nil {
-		return nil, fmt.Errorf("%w: %s is not as it was written", ErrDamaged, manifestFile)
+		return nil, fmt.Errorf("%s is not as it was written", manifestFile)
 	}
 	return schema, nil
 }

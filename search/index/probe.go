@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 
 	"sluice/search/segment"
@@ -31,7 +30,7 @@ func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
 			return err
 		}
 		if len(epochs) == 0 {
-			return fmt.Errorf("%w: root.bolt lists no segments", ErrDamaged)
+			return errors.New("root.bolt is empty")
 		}
 		newest, err := s.LoadSnapshot(epochs[0])
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -65,24 +66,33 @@ func newScorch(config map[string]any, queue *bleve.AnalysisQueue, f *flusher) (*
 	return opened.(*scorch.Scorch), nil
 }
 
-// guardBolt runs something that reads root.bolt, and tells damage from a fault of the system.
-// Bolt trusts its file, so damage may show as a panic or as a fault in its mapping.
+// guardBolt runs something that reads root.bolt. Bolt trusts its file, so damage may show as a
+// panic or as a fault in its mapping.
 func guardBolt(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("%w: root.bolt: %v", ErrDamaged, fault)
+			err = fmt.Errorf("%v", fault)
 		}
 	}()
-	err = read()
-	errno, ofSystem := errors.AsType[syscall.Errno](err)
+	return read()
+}
+
+// systemFaults say nothing of what is stored, so they must not get an index rebuilt.
+var systemFaults = []syscall.Errno{
+	syscall.EACCES, syscall.EPERM, syscall.EROFS, syscall.EIO, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM,
+	syscall.ENOSPC, syscall.EDQUOT, syscall.ENOLCK, syscall.ENODEV, syscall.ESTALE, syscall.EAGAIN, syscall.EINTR,
+}
+
+// blame says what a failure to read an index's files means. Damage can take any form, so it is
+// whatever is not known to be something else.
+func blame(err error) error {
+	errno, _ := errors.AsType[syscall.Errno](err)
 	switch {
-	case err == nil, errors.Is(err, ErrDamaged):
+	case errors.Is(err, segment.ErrNewerFormat), slices.Contains(systemFaults, errno):
 		return err
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return errors.New("another process has the index open")
-	case ofSystem && errno != syscall.EBADF: // Bolt tries to write to an empty file, even if only reading
-		return err
 	}
-	return fmt.Errorf("%w: root.bolt: %w", ErrDamaged, err)
+	return fmt.Errorf("%w: %w", ErrDamaged, err)
 }

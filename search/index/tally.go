@@ -3,7 +3,9 @@ package index
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/index/scorch"
@@ -41,6 +43,10 @@ func audit(root *scorch.IndexSnapshot) (tally, error) {
 	var t tally
 	t.setCheckpoint(root.Internal()[checkpointKey])
 	for _, held := range root.Segments() {
+		// Scorch names a file by its segment's id. A changed id could later be given out again.
+		if file := held.Segment().(*segment.File); filepath.Base(file.Path()) != fmt.Sprintf("%012x.zap", held.Id()) {
+			return t, fmt.Errorf("root.bolt has a wrong number for %s", file.Path())
+		}
 		seg := segment.Of(held.Segment())
 		t.docs += uint64(seg.Docs())
 		t.hashSum += seg.HashSum()
@@ -49,13 +55,13 @@ func audit(root *scorch.IndexSnapshot) (tally, error) {
 		}
 		for doc := range roaring.Values(held.Deleted()) {
 			if doc >= seg.Docs() {
-				return t, fmt.Errorf("%w: it deletes a document that it does not have", ErrDamaged)
+				return t, errors.New("root.bolt deletes a document that does not exist")
 			}
 			t.remove(seg.Hash(doc))
 		}
 	}
 	if !bytes.Equal(t.encode(), root.Internal()[tallyKey]) {
-		return t, fmt.Errorf("%w: its documents or its checkpoint are not those that were written", ErrDamaged)
+		return t, errors.New("its documents or its checkpoint are not those that were written")
 	}
 	return t, nil
 }

@@ -43,8 +43,8 @@ func mapFile(path string) (_ mmap.MMap, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() == 0 {
-		return nil, fmt.Errorf("%s: %w: it is empty", path, ErrDamaged)
+	if info.Size() == 0 || info.IsDir() {
+		return nil, fmt.Errorf("%s: %w: it has no content", path, ErrDamaged)
 	}
 	return mmap.Map(file, mmap.RDONLY, 0)
 }

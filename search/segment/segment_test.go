@@ -1,0 +1,120 @@
+package segment
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	scorch "github.com/blevesearch/scorch_segment_api/v2"
+	"github.com/blevesearch/vellum"
+	"github.com/blevesearch/vellum/regexp"
+)
+
+func openBytes(t *testing.T, data []byte) error {
+	path := filepath.Join(t.TempDir(), "a.zap")
+	must(t, os.WriteFile(path, data, 0o600))
+	f, err := Open(path)
+	if err == nil {
+		must(t, f.Close())
+	}
+	return err
+}
+
+func TestEveryFlippedBitAndEveryTruncationIsRefused(t *testing.T) {
+	data := build(newGenerator(1).records(10), nil).data
+	for bit := range 8 * len(data) {
+		data[bit/8] ^= 1 << (bit % 8)
+		if err := verify(data); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("bit %d: got %v", bit, err)
+		}
+		data[bit/8] ^= 1 << (bit % 8)
+	}
+	for size := range data {
+		if err := verify(data[:size]); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("%d bytes: got %v", size, err)
+		}
+	}
+	must(t, openBytes(t, data))
+	for _, damaged := range [][]byte{nil, data[:len(data)-1], data[1:], slices.Concat(data, data), make([]byte, len(data))} {
+		if err := openBytes(t, damaged); !errors.Is(err, ErrDamaged) {
+			t.Errorf("a file of %d bytes: got %v", len(damaged), err)
+		}
+	}
+}
+
+func TestANewerFormatIsRefusedAsSuch(t *testing.T) {
+	data := build(newGenerator(1).records(1), nil).data
+	data = binary.LittleEndian.AppendUint32(data[:len(data)-8], FormatVersion+1)
+	data = binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	if err := openBytes(t, data); !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACancelledMergeLeavesNoFile(t *testing.T) {
+	cancel, path := make(chan struct{}), filepath.Join(t.TempDir(), "a.zap")
+	close(cancel)
+	input := memory{adapter{build(newGenerator(1).records(100), nil)}}
+	_, _, err := Plugin{}.Merge([]scorch.Segment{input}, []*roaring.Bitmap{nil}, path, cancel, nil)
+	same(t, "the error, unwrapped", err, scorch.ErrClosed)
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the file: %v", err)
+	}
+}
+
+func TestAutomataSkipNoMatch(t *testing.T) {
+	g := newGenerator(1)
+	records := g.records(1)
+	words := []string{"", "手机", "手表", "机器"}
+	for range 5000 {
+		words = append(words, pick(g, "", "p.", "手")+strconv.FormatInt(g.Int64N(1<<g.IntN(16)), 6))
+	}
+	records[0].values[wordsField] = words
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	terms := build(records, nil).Terms(wordsField)
+
+	for _, pattern := range []string{"", ".*", "1.*", ".*5", "[24]3.?1.*", "手.", "手[0-3]+", ".5.5.5", "z", "(0|55555|p\\.1)"} {
+		automaton, err := regexp.New(pattern)
+		must(t, err)
+		for _, prefix := range []string{"", "p.", "手", "absent"} {
+			from, to := pick(g, "", "2"), pick(g, nil, []byte("44"))
+			var got, want []string
+			for term := range terms.Within([]byte(prefix)).Range([]byte(from), to, automaton) {
+				got = append(got, prefix+string(term))
+			}
+			for _, word := range words {
+				if len(word) < len(prefix) || word[:len(prefix)] != prefix {
+					continue
+				}
+				if rest := word[len(prefix):]; rest >= from && (to == nil || rest < string(to)) && accepts(automaton, rest) {
+					want = append(want, word)
+				}
+			}
+			sameList(t, pattern+" within "+prefix, got, want)
+		}
+	}
+}
+
+func accepts(a vellum.Automaton, text string) bool {
+	state := a.Start()
+	for _, b := range []byte(text) {
+		state = a.Accept(state, b)
+	}
+	return a.IsMatch(state)
+}
+
+func TestNormsRoundAsLucenesDo(t *testing.T) {
+	for length, want := range map[int]uint32{0: 1, 1: 1, 39: 39, 40: 40, 41: 40, 100: 96, 1000: 984, math.MaxInt32: 2013265944} {
+		same(t, "length "+strconv.Itoa(length), Length(Norm(length)), want)
+	}
+	for norm := 1; norm <= math.MaxUint8; norm++ {
+		same(t, "the norm of its own length", Norm(int(Length(byte(norm)))), byte(norm))
+	}
+}
