@@ -17,8 +17,8 @@ demo: build ## Search a live shop in a throwaway MySQL
 test: ## Run every test that needs only one MySQL
 	$(GO_TEST) -timeout 20m ./...
 
-test-peers: ## Run those, and the tests against Solr, OpenSearch and their clients
-	$(GO_TEST) -timeout 40m -tags peers ./...
+test-peers: ## Run the tests against Solr, OpenSearch, their clients, Prometheus and a browser
+	scripts/test-peers.sh
 
 test-servers: ## Run the tests that depend on MySQL on each of SERVERS
 	@for server in $(SERVERS); do \
@@ -27,7 +27,7 @@ test-servers: ## Run the tests that depend on MySQL on each of SERVERS
 	done
 
 test-all: export SLUICE_MYSQL = 8.4
-test-all: test-peers test-servers ## Run every test on every server
+test-all: test test-peers test-servers ## Run every test on every server
 
 soak: ## Run the model check through 500 faults, and the cases with millions of rows
 	$(GO_TEST) -timeout 2h -tags soak -run '^TestSoak' -v ./internal/e2e

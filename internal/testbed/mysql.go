@@ -71,7 +71,13 @@ func StartMySQL(ctx context.Context, options MySQLOptions) (*MySQL, error) {
 	m.Socket = filepath.Join(m.dir, "socket")
 	m.DataDir = filepath.Join(m.dir, "data")
 	m.GTID = gtid || options.GTID || m.Version.MariaDB
-	m.flags = append(m.serverFlags(port), options.Flags...)
+	m.flags = m.serverFlags(port)
+	if program.Name == "mysql-5.7" {
+		// conda-forge's build of it has lost track of its own folders.
+		prefix := filepath.Dir(filepath.Dir(m.executable))
+		m.flags = append(m.flags, "--plugin-dir="+prefix+"/lib/plugin", "--lc-messages-dir="+prefix+"/share/mysql")
+	}
+	m.flags = append(m.flags, options.Flags...)
 	m.Root = m.Open("")
 	if err := m.create(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())
