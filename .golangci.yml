@@ -63,7 +63,7 @@ linters:
         embedded-sink:
           list-mode: lax
           files: ["**/sink/embedded/*.go", "!$test"]
-          allow: [sluice/mapping$, sluice/sink$, sluice/search/index]
+          allow: [sluice/mapping$, sluice/sink$, sluice/search/analysis, sluice/search/segment, sluice/search/index]
           deny: *ours
         leaves:
           list-mode: lax
