@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/mapping"
+	"sluice/sink"
 )
 
 // Backend makes the requests of one kind of server, for one index name. It touches only what it made.
@@ -18,7 +19,7 @@ type Backend interface {
 	Generations(ctx context.Context) (live int, all []int, err error)
 	// Create makes an empty generation, and the place for records if there is none.
 	Create(ctx context.Context, generation int, schema *mapping.Schema) error
-	// Open returns sink.ErrLost only if the server says that the generation does not exist.
+	// Open returns ErrDeleted only if the server says that the generation does not exist.
 	Open(ctx context.Context, generation int) (Index, error)
 	Promote(ctx context.Context, generation int) error
 	Drop(ctx context.Context, generation int) error
@@ -99,6 +100,9 @@ type Copy struct {
 type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return r.Reason }
+
+// ErrDeleted is the sink.ErrLost of Backend.Open.
+var ErrDeleted = fmt.Errorf("%w: it was deleted from the cluster", sink.ErrLost)
 
 // ErrThrottled is the result of a change that was not applied, and may be sent again shortly.
 var ErrThrottled = errors.New("the cluster is throttling writes")

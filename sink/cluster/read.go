@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 )
 
 func (s *clusterSink) Refresh(ctx context.Context) error {
@@ -95,10 +96,14 @@ func (s *clusterSink) list(ctx context.Context, terms []string, after string, li
 	return ids, nil
 }
 
-// Count also tells whether the generation is intact: on a quiet table no other call would.
+// Count also looks now and then whether a namesake has replaced the index: on a quiet table no other
+// call would.
 func (s *clusterSink) Count(ctx context.Context) (int64, error) {
-	if _, err := s.intact(ctx); err != nil {
-		return 0, explain(ctx, err, s.intact)
+	if last := s.inspected.Load(); last == nil || time.Since(*last) > saveInterval {
+		if _, err := s.intact(ctx); err != nil {
+			return 0, explain(ctx, err, s.intact)
+		}
+		s.inspected.Store(new(time.Now()))
 	}
 	count, err := s.index.Count(ctx)
 	return count, explain(ctx, err, s.intact)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -35,6 +36,8 @@ type clusterSink struct {
 
 	// written counts the writes that may have changed documents; refreshed, those that searches see.
 	written, refreshed atomic.Int64
+	// inspected is when Count last found the generation intact.
+	inspected atomic.Pointer[time.Time]
 
 	saver saver
 

@@ -162,7 +162,7 @@ func (b *backend) Open(ctx context.Context, generation int) (cluster.Index, erro
 		return nil, err
 	}
 	if b.generationOf(name, indexes[name]) == 0 {
-		return nil, fmt.Errorf("%w: it was deleted from the cluster", sink.ErrLost)
+		return nil, cluster.ErrDeleted
 	}
 	return &index{backend: b, name: name, uuid: indexes[name].Settings.Index.UUID}, nil
 }

@@ -20,8 +20,6 @@ const maxIDBytes = 512
 type failure struct {
 	Type, Reason string
 	CausedBy     *failure `json:"caused_by"`
-	// Header names the processor when an ingest pipeline failed.
-	Header map[string]any
 }
 
 func (f *failure) String() string {
@@ -48,7 +46,7 @@ func (i item) result() error {
 	// These two are 400s that would hit any document.
 	case i.Error.Type == "index_closed_exception", strings.HasPrefix(i.Error.Reason, "pipeline with id"):
 		return err
-	case i.Status == http.StatusBadRequest, i.Error.Header["processor_type"] != nil:
+	case i.Status == http.StatusBadRequest, strings.HasSuffix(i.Error.Type, "_processor_exception"):
 		return &cluster.Refusal{Reason: err.Message}
 	}
 	// That includes a 409: no bulk of ours is sent after a newer one, so somebody else has written

@@ -30,7 +30,8 @@ const defaultConfigSet = "_default"
 
 // server is what differs between a cloud and a standalone Solr.
 type server interface {
-	list(ctx context.Context) (listing, error)
+	// list fails rather than leave out the live generation, or the given one, because it is starting.
+	list(ctx context.Context, generation int) (listing, error)
 	create(ctx context.Context, name string) error
 	createRecords(ctx context.Context) error
 	// promote gives the index's name to a member.
@@ -42,7 +43,7 @@ type server interface {
 // listing is what a server held at one moment.
 type listing struct {
 	server server
-	// members are keyed by the name that they were created with.
+	// members are keyed by a collection's name, or that of a core's folder.
 	members map[string]member
 	// live is the key that the index's name stands for, and empty if nothing has that name.
 	live string
@@ -111,44 +112,44 @@ func (b *backend) identify(ctx context.Context) (server, string, error) {
 }
 
 // survey lists what the server holds.
-func (b *backend) survey(ctx context.Context) (listing, error) {
+func (b *backend) survey(ctx context.Context, generation int) (listing, error) {
 	b.renaming.RLock()
 	defer b.renaming.RUnlock()
-	return b.surveyLocked(ctx)
+	return b.surveyLocked(ctx, generation)
 }
 
-func (b *backend) surveyLocked(ctx context.Context) (l listing, err error) {
+func (b *backend) surveyLocked(ctx context.Context, generation int) (l listing, err error) {
 	var s server
 	if last := b.last.Load(); last != nil {
 		s = last.server
 	} else if s, _, err = b.identify(ctx); err != nil {
 		return listing{}, err
 	}
-	if l, err = s.list(ctx); err != nil {
+	if l, err = s.list(ctx, generation); err != nil {
 		return listing{}, err
 	}
 	b.last.Store(&l)
 	return l, nil
 }
 
-// reach runs request with the path of the member that was created under a name.
+// reach runs request with the path of a member.
 func (b *backend) reach(ctx context.Context, name string, request func(path string) error) error {
 	b.renaming.RLock()
 	defer b.renaming.RUnlock()
 	if last := b.last.Load(); last != nil && last.members[name].path != "" {
 		return request("/" + last.members[name].path)
 	}
-	l, err := b.surveyLocked(ctx)
+	l, err := b.surveyLocked(ctx, 0)
 	if err != nil {
 		return err
 	}
 	if m, exists := l.members[name]; exists {
 		return request("/" + m.path)
 	}
-	return errDeleted
+	return errAbsent
 }
 
-var errDeleted = fmt.Errorf("%w: it was deleted from the cluster", sink.ErrLost)
+var errAbsent error = &cluster.StatusError{Status: http.StatusNotFound, Message: "Solr does not list the collection or core"}
 
 // generationOf returns 0 for a name that sluice did not give.
 func (b *backend) generationOf(name string) int {
@@ -166,7 +167,7 @@ func (b *backend) nameOf(l listing, generation int) (string, error) {
 			return name, nil
 		}
 	}
-	return "", errDeleted
+	return "", cluster.ErrDeleted
 }
 
 func (b *backend) checkName(l listing) error {
@@ -177,7 +178,7 @@ func (b *backend) checkName(l listing) error {
 }
 
 func (b *backend) Generations(ctx context.Context) (live int, all []int, err error) {
-	l, err := b.survey(ctx)
+	l, err := b.survey(ctx, 0)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -193,7 +194,7 @@ func (b *backend) Generations(ctx context.Context) (live int, all []int, err err
 }
 
 func (b *backend) Create(ctx context.Context, generation int, schema *mapping.Schema) error {
-	l, err := b.survey(ctx)
+	l, err := b.survey(ctx, generation)
 	if err != nil {
 		return err
 	}
@@ -219,7 +220,7 @@ func coreProperties(params url.Values) url.Values {
 }
 
 func (b *backend) Open(ctx context.Context, generation int) (cluster.Index, error) {
-	l, err := b.survey(ctx)
+	l, err := b.survey(ctx, generation)
 	if err != nil {
 		return nil, err
 	}
@@ -234,7 +235,7 @@ func (b *backend) Promote(ctx context.Context, generation int) error {
 	b.renaming.Lock()
 	defer b.renaming.Unlock()
 	defer b.last.Store(nil)
-	l, err := b.surveyLocked(ctx)
+	l, err := b.surveyLocked(ctx, generation)
 	if err != nil {
 		return err
 	}
@@ -249,7 +250,7 @@ func (b *backend) Promote(ctx context.Context, generation int) error {
 }
 
 func (b *backend) Drop(ctx context.Context, generation int) error {
-	l, err := b.survey(ctx)
+	l, err := b.survey(ctx, generation)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // cloud is a SolrCloud. Each generation gets its own copy of the config set, under its own name.
 type cloud struct{ *backend }
 
-func (c cloud) list(ctx context.Context) (listing, error) {
+func (c cloud) list(ctx context.Context, _ int) (listing, error) {
 	var all struct{ Collections []string }
 	if err := c.admin(ctx, "collections", url.Values{"action": {"LIST"}}, &all); err != nil {
 		return listing{}, err

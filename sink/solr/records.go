@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-
-	"sluice/sink"
 )
 
 // recordsName is the collection or core in which every sluice keeps its records. It uses Solr's
@@ -25,7 +23,7 @@ func (b *backend) LoadRecord(ctx context.Context, key string) ([]byte, string, e
 	err := b.reach(ctx, recordsName, func(path string) error {
 		return b.client.Call(ctx, http.MethodGet, path+"/get?id="+url.QueryEscape(key), nil, &reply)
 	})
-	if errors.Is(err, sink.ErrLost) {
+	if errors.Is(err, errAbsent) {
 		err = nil
 	}
 	return []byte(reply.Doc.Record), strconv.FormatInt(reply.Doc.Version, 10), err
@@ -41,7 +39,7 @@ func (b *backend) SaveRecord(ctx context.Context, key string, record []byte, rev
 
 func (b *backend) DeleteRecord(ctx context.Context, key string) error {
 	err := b.updateRecords(ctx, object{"delete": key}, nil)
-	if errors.Is(err, sink.ErrLost) {
+	if errors.Is(err, errAbsent) {
 		return nil
 	}
 	return err

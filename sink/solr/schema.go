@@ -22,7 +22,7 @@ const (
 	typePrefix = "sluice_"
 	// doubleDigits is the most decimal digits that a double always keeps.
 	doubleDigits = 15
-	// digitsSuffix names a stored copy of a decimal that has more.
+	// digitsSuffix names the field that holds, as text, a number which may not fit its own.
 	digitsSuffix = ".digits"
 
 	smartcnTokenizer = "hmmChinese"
@@ -166,9 +166,8 @@ func (d *declaration) add(f mapping.Field) {
 		d.Fields = append(d.Fields, field{Name: keyword, Type: typePrefix + "string", Indexed: true, DocValues: true, MultiValued: multi})
 		d.copy(sources, keyword, cluster.MaxKeywordLength)
 	}
-	if isWide(f) && !copied {
-		d.Fields = append(d.Fields, field{Name: f.Name + digitsSuffix, Type: typePrefix + "string", Stored: true, MultiValued: multi})
-		d.copy(sources, f.Name+digitsSuffix, 0)
+	if mayOverflow(f) && !copied {
+		d.Fields = append(d.Fields, field{Name: f.Name + digitsSuffix, Type: typePrefix + "string", Indexed: searched, Stored: true, MultiValued: multi})
 	}
 }
 
@@ -178,7 +177,10 @@ func (d *declaration) copy(sources []string, dest string, maxChars int) {
 	}
 }
 
-func isWide(f mapping.Field) bool { return f.Type == mapping.Decimal && f.Precision > doubleDigits }
+// mayOverflow reports whether a field has values that no number type of Solr holds exactly.
+func mayOverflow(f mapping.Field) bool {
+	return f.Unsigned || f.Type == mapping.Decimal && f.Precision > doubleDigits
+}
 
 func analyzer(a mapping.Analysis, smartcn bool) object {
 	tokenizer := smartcnTokenizer

@@ -1,6 +1,7 @@
 package solr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 )
 
 // standalone is a Solr without ZooKeeper. It has no API to copy a config set, so the generations
-// share the user's. A core's folder keeps the name that the core was created with.
+// share the user's. Cores change names, so a core is known by its folder's, which has the token.
 type standalone struct{ *backend }
 
 func checkStandalone(config cluster.Config) error {
@@ -26,32 +27,44 @@ func checkStandalone(config cluster.Config) error {
 	return nil
 }
 
-func (s standalone) list(ctx context.Context) (listing, error) {
-	var reply struct {
-		Status       map[string]struct{ InstanceDir string }
-		InitFailures map[string]string
+type coreStatus struct {
+	Status map[string]struct {
+		InstanceDir string
+		IsLoading   bool
 	}
-	if err := s.admin(ctx, "cores", url.Values{"action": {"STATUS"}, "indexInfo": {"false"}}, &reply); err != nil {
-		return listing{}, err
+	InitFailures map[string]string
+}
+
+// status describes one core, or all that have loaded.
+func (s standalone) status(ctx context.Context, core string) (reply coreStatus, err error) {
+	params := url.Values{"action": {"STATUS"}, "indexInfo": {"false"}}
+	if core != "" {
+		params.Set("core", core)
 	}
-	// A core that is not running is not gone, and does not say which generation it is.
-	needed := func(core string) bool {
-		return core == s.config.Index || core == recordsName || s.generationOf(core) != 0
-	}
-	for core, failure := range reply.InitFailures {
-		if needed(core) {
-			return listing{}, fmt.Errorf("%w: mend or unload the core %s: %s", sink.ErrUnavailable, core, failure)
+	err = s.admin(ctx, "cores", params, &reply)
+	return reply, err
+}
+
+func (s standalone) list(ctx context.Context, generation int) (listing, error) {
+	// A server that is starting reports a core only when it is asked for that core by name.
+	for _, core := range []string{s.config.Index, recordsName, cluster.GenerationName(s.config.Index, generation)} {
+		reply, err := s.status(ctx, core)
+		switch {
+		case err != nil:
+			return listing{}, err
+		case reply.Status[core].IsLoading:
+			return listing{}, fmt.Errorf("%w: the core %s is loading", sink.ErrUnavailable, core)
+		case reply.InitFailures[core] != "":
+			return listing{}, fmt.Errorf("%w: mend or unload the core %s: %s", sink.ErrUnavailable, core, reply.InitFailures[core])
 		}
+	}
+	reply, err := s.status(ctx, "")
+	if err != nil {
+		return listing{}, err
 	}
 	l := listing{server: s, members: map[string]member{}}
 	for core, status := range reply.Status {
-		if !needed(core) {
-			continue
-		}
-		if status.InstanceDir == "" {
-			return listing{}, fmt.Errorf("%w: the core %s is loading", sink.ErrUnavailable, core)
-		}
-		name := status.InstanceDir[1+strings.LastIndexAny(status.InstanceDir, `/\`):]
+		name := cmp.Or(status.InstanceDir[1+strings.LastIndexAny(status.InstanceDir, `/\`):], core)
 		l.members[name] = member{path: core}
 		if core == s.config.Index {
 			l.live = name
@@ -61,18 +74,19 @@ func (s standalone) list(ctx context.Context) (listing, error) {
 }
 
 func (s standalone) create(ctx context.Context, name string) error {
-	return s.createCore(ctx, name, s.config.ConfigSet)
+	return s.createCore(ctx, cluster.GenerationName(s.config.Index, s.generationOf(name)), name, s.config.ConfigSet)
 }
 
 func (s standalone) createRecords(ctx context.Context) error {
-	return s.createCore(ctx, recordsName, defaultConfigSet)
+	return s.createCore(ctx, recordsName, recordsName, defaultConfigSet)
 }
 
-func (s standalone) createCore(ctx context.Context, name, configSet string) error {
-	err := s.admin(ctx, "cores", coreProperties(url.Values{"action": {"CREATE"}, "name": {name}, "configSet": {configSet}}), nil)
+func (s standalone) createCore(ctx context.Context, core, folder, configSet string) error {
+	params := url.Values{"action": {"CREATE"}, "name": {core}, "instanceDir": {folder}, "configSet": {configSet}}
+	err := s.admin(ctx, "cores", coreProperties(params), nil)
 	if err != nil && strings.Contains(err.Error(), "Unable to create core") {
 		// Solr goes on listing a core that it could not create, as one that failed to load.
-		return errors.Join(err, s.unload(ctx, name))
+		return errors.Join(err, s.unload(ctx, core))
 	}
 	return err
 }

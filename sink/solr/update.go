@@ -148,14 +148,26 @@ func (e *encoder) flatten(prefix string, nested gjson.Result) {
 
 func (e *encoder) value(f mapping.Field, value gjson.Result) {
 	switch {
-	case isWide(f) && value.IsArray():
-		for _, element := range value.Array() {
-			e.value(f, element)
-		}
-	// As text, an object is not taken for an atomic update, and a decimal keeps its digits.
-	case isWide(f), f.Type == mapping.JSON:
+	case f.Type == mapping.JSON:
+		// As text, an object is not taken for an atomic update or a child document.
 		e.body = cluster.AppendString(e.member(f.Name), value.Raw)
+	case mayOverflow(f):
+		for _, number := range value.Array() {
+			e.wideNumber(f, number.Raw)
+		}
 	default:
 		e.body = append(e.member(f.Name), value.Raw...)
+	}
+}
+
+// wideNumber keeps the digits of each wide decimal, and of an integer that a long cannot hold.
+func (e *encoder) wideNumber(f mapping.Field, digits string) {
+	_, err := strconv.ParseInt(digits, 10, 64)
+	tooLarge := f.Unsigned && err != nil
+	if !tooLarge {
+		e.body = cluster.AppendString(e.member(f.Name), digits)
+	}
+	if tooLarge || f.Type == mapping.Decimal {
+		e.body = cluster.AppendString(e.member(f.Name+digitsSuffix), digits)
 	}
 }

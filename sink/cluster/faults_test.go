@@ -1,0 +1,154 @@
+//go:build peers
+
+package cluster_test
+
+import (
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"sluice/internal/testbed"
+	"sluice/sink"
+	"sluice/sink/cluster"
+)
+
+func (s *site) limitBulks(bytes int) {
+	s.gateway.Tamper(func(bulk testbed.Bulk) (int, []byte) {
+		if len(bulk.Body) > bytes {
+			return http.StatusRequestEntityTooLarge, nil
+		}
+		return bulk.Forward()
+	})
+}
+
+// eventually polls until try stops failing with sink.ErrUnavailable.
+func (s *site) eventually(try func() error) {
+	s.t.Helper()
+	err := try()
+	for deadline := time.Now().Add(time.Minute); errors.Is(err, sink.ErrUnavailable) && time.Now().Before(deadline); err = try() {
+		time.Sleep(50 * time.Millisecond)
+	}
+	s.must(err)
+}
+
+func testLateBulkIsTurnedAway(s *site) {
+	if s.kind == openSearch {
+		// The server forgets the version of a deleted document at once, so that versions cannot help.
+		s.config.Settings = []byte(`{"settings":{"gc_deletes":"0s"}}`)
+	}
+	to := s.create(plainSchema)
+	caught := make(chan testbed.Bulk, 1)
+	s.gateway.Tamper(func(bulk testbed.Bulk) (int, []byte) {
+		caught <- bulk
+		return http.StatusGatewayTimeout, nil
+	})
+	old := put("changed", `{"name":"old"}`, "deleted", `{"name":"old"}`)
+	s.wantError(to.Write(s.t.Context(), old), sink.ErrUnavailable)
+	s.gateway.Tamper(testbed.Bulk.Forward)
+	s.write(to, old)
+	s.write(to, sink.Batch{Put: put("changed", `{"name":"new"}`).Put, Delete: []string{"deleted"}})
+	s.must(to.Refresh(s.t.Context()))
+
+	(<-caught).Forward()
+	s.expect("name:old")
+	s.expect("name:new", "changed")
+}
+
+func testDeposedWriterStops(s *site) {
+	first := s.create(plainSchema)
+	s.write(first, sink.Batch{Checkpoint: []byte(`{"at":1}`)})
+	s.must(first.Sync(s.t.Context()))
+	second, idle := s.open(), s.open()
+	s.write(first, sink.Batch{Put: put("a", `{"name":"first"}`).Put, Checkpoint: []byte(`{"at":2}`)})
+
+	s.write(second, put("a", `{"name":"second"}`))
+	s.wantError(first.Sync(s.t.Context()), cluster.ErrDeposed)
+	s.wantError(first.Write(s.t.Context(), put("b", `{"name":"first"}`)), cluster.ErrDeposed)
+	s.wantError(idle.Write(s.t.Context(), put("c", `{"name":"first"}`)), cluster.ErrDeposed)
+
+	third := s.open()
+	if got := string(third.Checkpoint()); got != `{"at":1}` {
+		s.t.Errorf("the checkpoint is %s", got)
+	}
+	// This time the deposed writer still believes in its pass, and the cluster has to refuse it.
+	s.write(third, sink.Batch{})
+	s.wantError(second.Write(s.t.Context(), put("d", `{"name":"first"}`)), cluster.ErrDeposed)
+	s.expect("name:first")
+	s.expect("name:second", "a")
+}
+
+func testDeletedIndexIsLost(s *site) {
+	to := s.create(plainSchema)
+	s.write(to, sink.Batch{Put: put("a", "{}").Put, Checkpoint: []byte(`{"at":1}`)})
+	s.must(to.Sync(s.t.Context()))
+	s.deleteByHand()
+
+	s.wantError(to.Write(s.t.Context(), put("b", "{}")), sink.ErrLost)
+	_, err := to.Count(s.t.Context())
+	s.wantError(err, sink.ErrLost)
+	_, err = to.Hashes(s.t.Context(), []string{"a"})
+	s.wantError(err, sink.ErrLost)
+	_, err = s.store().Open(s.t.Context(), 1)
+	s.wantError(err, sink.ErrLost)
+
+	// The old checkpoint and the old writer have no say in a generation of the same number.
+	s.create(plainSchema)
+	if checkpoint := s.open().Checkpoint(); checkpoint != nil {
+		s.t.Errorf("the new index has the checkpoint %s", checkpoint)
+	}
+	s.wantError(to.Write(s.t.Context(), put("b", "{}")), sink.ErrLost)
+	s.expect("*:*")
+}
+
+func testThrottlingLosesNothing(s *site) {
+	to := s.create(plainSchema)
+	s.write(to, put("z", "{}"))
+	var bulks atomic.Int32
+	s.gateway.Tamper(func(bulk testbed.Bulk) (int, []byte) {
+		switch n := bulks.Add(1); {
+		case n == 1:
+			return http.StatusTooManyRequests, nil
+		case n <= 3 && s.kind == openSearch:
+			return bulk.ThrottleFirst()
+		}
+		return bulk.Forward()
+	})
+	s.write(to, sink.Batch{Put: put("a", "{}", "b", "{}").Put, Delete: []string{"z"}})
+	s.expect("*:*", "a", "b")
+
+	s.gateway.Tamper(func(testbed.Bulk) (int, []byte) { return http.StatusTooManyRequests, nil })
+	s.wantError(to.Write(s.t.Context(), sink.Batch{Delete: []string{"a"}, Checkpoint: []byte(`{"at":1}`)}), sink.ErrUnavailable)
+	s.must(to.Sync(s.t.Context()))
+	if checkpoint := s.open().Checkpoint(); checkpoint != nil {
+		s.t.Errorf("the checkpoint %s passed a throttled delete", checkpoint)
+	}
+}
+
+// testCheckpointOutlivesAKill never calls Sync: the sink has to save by itself.
+func testCheckpointOutlivesAKill(s *site) {
+	to := s.create(plainSchema)
+	s.write(to, sink.Batch{Put: put("a", "{}").Put, Checkpoint: []byte(`{"at":1}`)})
+	store := s.store()
+	saved := func() error {
+		opened, err := store.Open(s.t.Context(), 1)
+		if err != nil {
+			return err
+		}
+		if err := opened.Close(); err != nil || opened.Checkpoint() != nil {
+			return err
+		}
+		return sink.ErrUnavailable
+	}
+	s.eventually(saved)
+
+	s.Kill()
+	s.wantError(to.Write(s.t.Context(), put("b", "{}")), sink.ErrUnavailable)
+	// A server that is starting must never make the index look deleted.
+	started := make(chan error, 1)
+	go func() { started <- s.Start(s.t.Context()) }()
+	defer func() { s.must(<-started) }()
+	s.eventually(saved)
+	s.eventually(func() error { return to.Write(s.t.Context(), put("b", "{}")) })
+	s.expect("*:*", "a", "b")
+}
