@@ -25,7 +25,7 @@ func newBuilder(l *Layout, a *analysis.Analyzer) *builder {
 
 // build returns a segment of the changes that put a document, or nil if there are none. It sets the
 // refusal of each change whose source disagrees with the schema, and leaves it out.
-func (b *builder) build(changes []change, codec *segment.Codec) *segment.Segment {
+func (b *builder) build(changes []change, codec segment.Codec) *segment.Segment {
 	// Building takes about ten times the memory of the sources, so a large batch goes in pieces.
 	const pieceSize = 6 << 20
 	var pieces []segment.Input
@@ -50,7 +50,7 @@ func (b *builder) build(changes []change, codec *segment.Codec) *segment.Segment
 	return segment.Merge(pieces)
 }
 
-func (b *builder) buildPiece(changes []change, codec *segment.Codec) *segment.Segment {
+func (b *builder) buildPiece(changes []change, codec segment.Codec) *segment.Segment {
 	p := b.parsers.Get().(*parser)
 	defer b.parsers.Put(p)
 	defer p.reset()

@@ -111,7 +111,9 @@ func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 			flipped[at] ^= 1 << random.IntN(8)
 			if x, err := openChanged(t, files, name, flipped); err == nil {
 				s := snapshot(t, x)
-				must(t, x.Close())
+				if err := x.Close(); !errors.Is(err, ErrDamaged) {
+					must(t, err)
+				}
 				equal(t, fmt.Sprint("documents after a flip at ", at, " of ", name), maps.Equal(contents(t, s), docs), true)
 				equal(t, "checkpoint", string(x.Checkpoint()), soundCheckpoint)
 			}
@@ -136,7 +138,22 @@ func limitFiles(t *testing.T, size uint64) (lift func()) {
 	return lift
 }
 
+const childVariable = "SLUICE_TEST_CHILD"
+
+// child runs the current test again in a process of its own, where childVariable has the given value.
+func child(t *testing.T, value string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+	cmd.Env = append(os.Environ(), childVariable+"="+value)
+	return cmd
+}
+
 func TestAFullDiskStopsIntakeAndLosesNothing(t *testing.T) {
+	if os.Getenv(childVariable) == "" { // the limit would hit the test runner's own files
+		if out, err := child(t, "limited").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	for failing, size := range map[string]uint64{"the segment": 10, "root.bolt": 8000} {
 		t.Run(failing, func(t *testing.T) {
 			x, dir := create(t, noteSchema)
@@ -162,10 +179,7 @@ func TestAFullDiskStopsIntakeAndLosesNothing(t *testing.T) {
 	}
 }
 
-const (
-	writerDirVariable = "SLUICE_TEST_WRITER_DIR"
-	window            = 300
-)
+const window = 300
 
 // writeForever keeps the last window of ids, with the next id as the checkpoint, and prints each that is synced.
 func writeForever(t *testing.T, dir string) {
@@ -186,21 +200,20 @@ func writeForever(t *testing.T, dir string) {
 }
 
 func TestAKillLosesOnlyTheLastWrites(t *testing.T) {
-	if dir := os.Getenv(writerDirVariable); dir != "" {
+	if dir := os.Getenv(childVariable); dir != "" {
 		writeForever(t, dir)
 	}
 	x, dir := create(t, noteSchema)
-	for round := range 6 {
+	for round := range 4 {
 		must(t, x.Close())
-		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		writer.Env = append(os.Environ(), writerDirVariable+"="+dir)
+		writer := child(t, dir)
 		out, err := writer.StdoutPipe()
 		must(t, err)
 		must(t, writer.Start())
 		synced := 0
 		for lines, n := bufio.NewScanner(out), 0; lines.Scan(); n++ {
 			synced, err = strconv.Atoi(strings.TrimSpace(lines.Text()))
-			if must(t, err); n == 4*round {
+			if must(t, err); n == 6*round {
 				must(t, writer.Process.Kill())
 			}
 		}

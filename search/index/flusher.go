@@ -34,11 +34,18 @@ type flusher struct {
 	submitted, persisted progress
 	wanted               int64 // the batches that a Sync has asked for
 	stopped              bool
-	// persistErr and mergeErr last until the next success. After fatal, scorch does no more.
-	persistErr, mergeErr, fatal error
+	persistErr, mergeErr error // each lasts until the next success
+
+	// dead ends when one of scorch's loops has panicked, as bolt makes them do on a damaged file.
+	dead context.Context
+	die  context.CancelCauseFunc
 }
 
-func newFlusher() *flusher { return &flusher{changed: make(chan struct{})} }
+func newFlusher() *flusher {
+	f := &flusher{changed: make(chan struct{})}
+	f.dead, f.die = context.WithCancelCause(context.Background())
+	return f
+}
 
 func (f *flusher) update(change func()) {
 	f.mu.Lock()
@@ -110,8 +117,8 @@ func (f *flusher) awaitDisk(ctx context.Context, done func() bool) error {
 		switch {
 		case f.stopped:
 			failure = ErrClosed
-		case f.fatal != nil:
-			failure = f.fatal
+		case f.dead.Err() != nil:
+			failure = context.Cause(f.dead)
 		case done():
 			return true
 		case f.persistErr != nil:
@@ -145,7 +152,7 @@ func (f *flusher) onError(err error, _ string) {
 	cause, _ := errors.AsType[*scorch.ScorchError](err)
 	switch {
 	case errors.Is(err, scorch.ErrAsyncPanic):
-		f.update(func() { f.fatal = fmt.Errorf("the index has stopped: %w", err) })
+		f.update(func() { f.die(fmt.Errorf("%w: %w", ErrDamaged, err)) })
 	case errors.Is(err, scorch.ErrCleanup): // tried again after the next round
 	case cause != nil && cause.Source == "merger":
 		f.update(func() { f.mergeErr = errors.New(cause.ErrMsg) })

@@ -143,5 +143,13 @@ func (x *Index) Close() error {
 	x.closed = true
 	x.flusher.stop()
 	defer x.queue.Close()
-	return x.scorch.Close()
+	// A panic inside a transaction leaves root.bolt locked, and scorch would wait for it for ever.
+	done := make(chan error, 1)
+	go func() { done <- x.scorch.Close() }()
+	select {
+	case err := <-done:
+		return err
+	case <-x.flusher.dead.Done():
+		return context.Cause(x.flusher.dead)
+	}
 }

@@ -45,7 +45,8 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 	}
 	defer func() { _ = root.Close() }() // unmapping fails only for a wrong address
 
-	findOld(root, changes)
+	held := inputsOf(root)
+	findOld(held, changes)
 	changes = slices.DeleteFunc(changes, func(c change) bool {
 		return c.put == nil && c.oldVersion == 0 || c.put != nil && c.oldVersion != 0 && c.hash == c.oldHash
 	})
@@ -53,7 +54,7 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 		return nil, nil
 	}
 	batch, size := bleve.NewBatch(), len(checkpoint)
-	if built := x.builder.build(changes, largestCodec(root)); built != nil {
+	if built := x.builder.build(changes, segment.CommonestCodec(held)); built != nil {
 		batch.Update(segment.Carrier(built))
 		size += built.Bytes()
 	}
@@ -90,9 +91,8 @@ func sortedChanges(put []mapping.Document, remove []string) ([]change, error) {
 }
 
 // findOld notes the document that each change replaces.
-func findOld(root *scorch.IndexSnapshot, changes []change) {
-	for _, held := range root.Segments() {
-		seg, deleted := segment.Of(held.Segment()), held.Deleted()
+func findOld(held []segment.Input, changes []change) {
+	for _, seg := range held {
 		// Rows that are loaded in key order fall outside every segment, and are never looked up.
 		first := sort.Search(len(changes), func(i int) bool { return segment.CompareIDs(changes[i].id, string(seg.ID(0))) >= 0 })
 		for i := first; i < len(changes); i++ {
@@ -101,7 +101,7 @@ func findOld(root *scorch.IndexSnapshot, changes []change) {
 			if doc == seg.Docs() {
 				break
 			}
-			if found && (deleted == nil || !deleted.Contains(doc)) {
+			if found && (seg.Deleted == nil || !seg.Deleted.Contains(doc)) {
 				c.oldHash, c.oldVersion = seg.Hash(doc), seg.Version(doc)
 			}
 		}
@@ -129,15 +129,12 @@ func record(changes []change, batch *bleve.Batch, t *tally) (refused map[string]
 	return refused
 }
 
-// largestCodec returns the codec that a merge with the largest segment would keep.
-func largestCodec(root *scorch.IndexSnapshot) (codec *segment.Codec) {
-	most := 0
-	for _, held := range root.Segments() {
-		if seg := segment.Of(held.Segment()); seg.Codec() != nil && seg.Bytes() > most {
-			codec, most = seg.Codec(), seg.Bytes()
-		}
+func inputsOf(root *scorch.IndexSnapshot) []segment.Input {
+	inputs := make([]segment.Input, len(root.Segments()))
+	for i, held := range root.Segments() {
+		inputs[i] = segment.Input{Segment: segment.Of(held.Segment()), Deleted: held.Deleted()}
 	}
-	return codec
+	return inputs
 }
 
 // submit hands scorch a batch that leaves the index with the given tally, and adds size bytes to its memory.

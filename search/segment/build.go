@@ -22,8 +22,8 @@ type workspace struct {
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Build makes a segment in memory of documents that are sorted by CompareIDs and have distinct ids.
-// It keeps no reference to them. It compresses with the codec, if that is not nil.
-func Build(docs []Document, fields []Field, codec *Codec) *Segment {
+// It keeps no reference to them. Given no codec, it trains one if the sources are enough.
+func Build(docs []Document, fields []Field, codec Codec) *Segment {
 	sections := make([]span, firstFieldSection+len(fields))
 	var next atomic.Int64
 	work := func(w *workspace) {
@@ -53,7 +53,7 @@ func Build(docs []Document, fields []Field, codec *Codec) *Segment {
 	}
 	work(spaces[0])
 	helpers.Wait()
-	return parse(assemble(sections))
+	return parseOutput(assemble(sections), codec)
 }
 
 // workersFor spares small batches the handover to other goroutines, and bounds the memory of large ones.
@@ -94,4 +94,4 @@ func (d newDocuments) len() int                            { return len(d) }
 func (d newDocuments) appendID(dst []byte, doc int) []byte { return append(dst, d[doc].ID...) }
 func (d newDocuments) hash(doc int) uint64                 { return d[doc].Hash }
 func (d newDocuments) version(doc int) uint64              { return d[doc].Version }
-func (d newDocuments) source(doc int) ([]byte, *Codec)     { return d[doc].Source, nil }
+func (d newDocuments) source(doc int) storedSource         { return storedSource{data: d[doc].Source} }

@@ -114,8 +114,7 @@ type documentList interface {
 	appendID(dst []byte, doc int) []byte
 	hash(doc int) uint64
 	version(doc int) uint64
-	// source returns a source as it is stored, with the codec that it needs. That is nil for plain text.
-	source(doc int) ([]byte, *Codec)
+	source(doc int) storedSource
 }
 
 func writeDocuments(o *output, docs documentList) {

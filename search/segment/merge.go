@@ -24,13 +24,14 @@ func Merge(inputs []Input) *Segment {
 	}
 	o := output{buf: make([]byte, 0, size)}
 	_ = newMerger(inputs, &o, nil).write() // only a file or a cancellation can fail it
-	return parse(o.buf)
+	return parseOutput(o.buf, CommonestCodec(inputs))
 }
 
 // merger interleaves its inputs by id. It holds one field's index in memory at a time, and streams the rest.
 type merger struct {
 	out    *output
 	cancel <-chan struct{}
+	codec  Codec
 	// inputs are in the order of their first ids, so that those which do not overlap are appended in turn.
 	inputs  []*mergeInput
 	given   []*mergeInput // in the caller's order
@@ -54,7 +55,7 @@ type mergeInput struct {
 }
 
 func newMerger(inputs []Input, out *output, cancel <-chan struct{}) *merger {
-	m := &merger{out: out, cancel: cancel}
+	m := &merger{out: out, cancel: cancel, codec: CommonestCodec(inputs)}
 	for _, in := range inputs {
 		m.given = append(m.given, &mergeInput{Input: in, newDocs: make([]uint32, in.Docs())})
 	}
@@ -89,7 +90,7 @@ func (m *merger) WriteTo(file io.Writer) (size int64, err error) {
 func (m *merger) write() error {
 	m.numberDocuments()
 	writeDocuments(m.out, m)
-	writeSources(m.out, m, m.commonestCodec())
+	writeSources(m.out, m, m.codec)
 	for f, shape := range m.inputs[0].fields {
 		merge := m.mergeColumn
 		if shape.kind == Words {
@@ -189,18 +190,6 @@ func (in *mergeInput) nextKey() bool {
 	return true
 }
 
-// commonestCodec returns the codec of the largest input that has one, whose sources then need no work.
-func (m *merger) commonestCodec() *Codec {
-	var codec *Codec
-	most := 0
-	for _, in := range m.inputs {
-		if in.Codec() != nil && in.Bytes() > most {
-			codec, most = in.Codec(), in.Bytes()
-		}
-	}
-	return codec
-}
-
 func (m *merger) at(doc int) (*Segment, uint32) {
 	from := m.origins[doc]
 	return m.inputs[from.input].Segment, from.doc
@@ -223,7 +212,7 @@ func (m *merger) version(doc int) uint64 {
 	return s.Version(old)
 }
 
-func (m *merger) source(doc int) ([]byte, *Codec) {
+func (m *merger) source(doc int) storedSource {
 	s, old := m.at(doc)
-	return s.sources.stored(old), s.sources.codec
+	return s.sources.at(old)
 }

@@ -96,7 +96,7 @@ func sortRecords(records []record) {
 	slices.SortFunc(records, func(a, b record) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
 }
 
-func build(records []record, codec *Codec) *Segment {
+func build(records []record, codec Codec) *Segment {
 	docs, fields := make([]Document, len(records)), make([]Field, fieldCount)
 	for i, r := range records {
 		docs[i] = r.Document

@@ -73,7 +73,9 @@ func (s *Segment) Terms(field int) *Terms { return s.fields[field].terms }
 func (s *Segment) Column(field int) *Column { return s.fields[field].column }
 
 // AppendSource appends a document's source to dst.
-func (s *Segment) AppendSource(dst []byte, doc uint32) []byte { return s.sources.append(dst, doc) }
+func (s *Segment) AppendSource(dst []byte, doc uint32) []byte {
+	return s.sources.at(doc).appendText(dst)
+}
 
 // Bytes returns the segment's size, in memory or on disk.
 func (s *Segment) Bytes() int { return len(s.data) }

@@ -28,7 +28,7 @@ func openBytes(t *testing.T, data []byte) error {
 }
 
 func TestEveryFlippedBitAndEveryTruncationIsRefused(t *testing.T) {
-	data := build(newGenerator(1).records(10), nil).data
+	data := build(newGenerator(1).records(10), Codec{}).data
 	for bit := range 8 * len(data) {
 		data[bit/8] ^= 1 << (bit % 8)
 		if err := verify(data); !errors.Is(err, ErrDamaged) {
@@ -50,7 +50,7 @@ func TestEveryFlippedBitAndEveryTruncationIsRefused(t *testing.T) {
 }
 
 func TestANewerFormatIsRefusedAsSuch(t *testing.T) {
-	data := build(newGenerator(1).records(1), nil).data
+	data := build(newGenerator(1).records(1), Codec{}).data
 	data = binary.LittleEndian.AppendUint32(data[:len(data)-8], FormatVersion+1)
 	data = binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
 	if err := openBytes(t, data); !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrDamaged) {
@@ -61,7 +61,7 @@ func TestANewerFormatIsRefusedAsSuch(t *testing.T) {
 func TestACancelledMergeLeavesNoFile(t *testing.T) {
 	cancel, path := make(chan struct{}), filepath.Join(t.TempDir(), "a.zap")
 	close(cancel)
-	input := memory{adapter{build(newGenerator(1).records(100), nil)}}
+	input := memory{adapter{build(newGenerator(1).records(100), Codec{})}}
 	_, _, err := Plugin{}.Merge([]scorch.Segment{input}, []*roaring.Bitmap{nil}, path, cancel, nil)
 	same(t, "the error, unwrapped", err, scorch.ErrClosed)
 	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
@@ -78,7 +78,7 @@ func TestAutomataSkipNoMatch(t *testing.T) {
 	}
 	records[0].values[wordsField] = words
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
-	terms := build(records, nil).Terms(wordsField)
+	terms := build(records, Codec{}).Terms(wordsField)
 
 	for _, pattern := range []string{"", ".*", "1.*", ".*5", "[24]3.?1.*", "手.", "手[0-3]+", ".5.5.5", "z", "(0|55555|p\\.1)"} {
 		automaton, err := regexp.New(pattern)

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -9,52 +8,57 @@ import (
 )
 
 const (
-	sampleSize = 32 << 10
-	// Sources that take fewer bytes than this in all would not pay for a sample.
-	leastCompressed = 8 * sampleSize
+	// Sources that take fewer bytes than this in all would not pay for a codec's table, or train one well.
+	leastCoded = 256 << 10
+	// From this size on, a source may repeat itself enough for S2 to do better than the codec.
+	leastRepeating = 2 << 10
 )
 
-// Codec compresses each source on its own against a sample of similar ones. Reading a document
-// thus decodes no other, and a merge copies the sources of segments that share a sample as they are.
-type Codec struct {
-	sample []byte // in the form of s2.Dict.Bytes
-	dict   *s2.Dict
+// The first byte of a stored source says what the rest is.
+const (
+	plainSource = iota
+	codedSource
+	s2Source
+)
+
+type sources struct {
+	codec   Codec
+	data    []byte
+	offsets packed
 }
 
-// Codec returns what the segment's sources are compressed with, or nil if they are too few.
-func (s *Segment) Codec() *Codec { return s.sources.codec }
+// Codec returns what the segment's sources are coded with, or would have been if they were more.
+func (s *Segment) Codec() Codec { return s.sources.codec }
 
-// sampleCodec makes a codec from pieces of evenly spaced documents.
-func sampleCodec(docs documentList, total int) *Codec {
-	const longestPiece = 1 << 10
-	pieces := sampleSize/min(total/docs.len()+1, longestPiece) + 1
-	var sample, source []byte
-	for doc := 0; doc < docs.len() && len(sample) < sampleSize; doc += max(docs.len()/pieces, 1) {
-		stored, codec := docs.source(doc)
-		source = codec.decode(source[:0], stored)
-		sample = append(sample, source[:min(len(source), longestPiece)]...)
+func (s *sources) read(in section) {
+	s.data, s.offsets = in.body, in.packed()
+	if in.int() != 0 {
+		s.codec = newCodec(in.bytes()[:tableSize])
 	}
-	sample = append(sample, make([]byte, s2.MinDictSize)...)
-	dict := s2.MakeDict(sample[:min(len(sample), sampleSize)], nil)
-	return &Codec{sample: dict.Bytes(), dict: dict}
 }
 
-func (c *Codec) encode(dst, source []byte) []byte {
-	if c == nil {
-		return append(dst, source...)
-	}
-	dst = slices.Grow(dst, s2.MaxEncodedLen(len(source)))
-	return dst[:len(dst)+len(c.dict.Encode(dst[len(dst):], source))]
+func (s *sources) at(doc uint32) storedSource {
+	stored := s.data[s.offsets.at(doc):s.offsets.at(doc+1)]
+	return storedSource{form: stored[0], data: stored[1:], codec: s.codec}
 }
 
-func (c *Codec) decode(dst, stored []byte) []byte {
-	if c == nil {
-		return append(dst, stored...)
+type storedSource struct {
+	form  byte
+	data  []byte
+	codec Codec
+}
+
+func (s storedSource) appendText(dst []byte) []byte {
+	switch s.form {
+	case plainSource:
+		return append(dst, s.data...)
+	case codedSource:
+		return s.codec.decode(dst, s.data, 8*len(s.data)/codeBits)
 	}
-	size, err := s2.DecodedLen(stored)
+	size, err := s2.DecodedLen(s.data)
 	if err == nil {
 		dst = slices.Grow(dst, size)
-		_, err = c.dict.Decode(dst[len(dst):], stored)
+		_, err = s2.Decode(dst[len(dst):len(dst)+size], s.data)
 	}
 	if err != nil {
 		panic(fmt.Errorf("%w: it changed after it was checked: %w", ErrDamaged, err))
@@ -62,72 +66,98 @@ func (c *Codec) decode(dst, stored []byte) []byte {
 	return dst[:len(dst)+size]
 }
 
-func (c *Codec) equal(other *Codec) bool {
-	return c == other || c != nil && other != nil && bytes.Equal(c.sample, other.sample)
-}
-
-type sources struct {
-	codec   *Codec
-	data    []byte
-	offsets packed
-}
-
-func (s *sources) stored(doc uint32) []byte { return s.data[s.offsets.at(doc):s.offsets.at(doc+1)] }
-
-func (s *sources) append(dst []byte, doc uint32) []byte { return s.codec.decode(dst, s.stored(doc)) }
-
-func (s *sources) read(in section) {
-	s.data, s.offsets = in.body, in.packed()
-	if size := in.int(); size > 0 {
-		sample := in.bytes()[:size]
-		s.codec = &Codec{sample: sample, dict: s2.NewDict(sample)}
-	}
-}
-
-// chooseCodec returns preferred if there is one and the sources are worth compressing.
-func chooseCodec(docs documentList, preferred *Codec) *Codec {
+// chooseCodec returns none for few sources, and trains one only if none is preferred.
+func chooseCodec(docs documentList, preferred Codec) Codec {
 	total := 0
-	for doc := range docs.len() {
-		stored, _ := docs.source(doc)
-		total += len(stored)
+	for doc := 0; doc < docs.len() && total < leastCoded; doc++ {
+		total += len(docs.source(doc).data)
 	}
 	switch {
-	case total < leastCompressed:
-		return nil
-	case preferred != nil:
-		return preferred
+	case total < leastCoded:
+		return Codec{}
+	case preferred.IsZero():
+		return trainCodec(sampleSources(docs))
 	}
-	return sampleCodec(docs, total)
+	return preferred
 }
 
-func writeSources(o *output, docs documentList, preferred *Codec) {
-	codec := chooseCodec(docs, preferred)
-	copyable := map[*Codec]bool{}
+// sampleSources takes documents from all over the list, in an order in which any first part is a fair sample too.
+func sampleSources(docs documentList) (sample []byte) {
+	const sampleSize, largePrime = 2 * leastCoded, 2654435761
+	longestPiece := max(sampleSize/docs.len(), 4<<10)
+	for i := 0; i < docs.len() && len(sample) < sampleSize; i++ {
+		limit := len(sample) + longestPiece
+		sample = docs.source(int(uint64(i) * largePrime % uint64(docs.len()))).appendText(sample)
+		sample = sample[:min(len(sample), limit)]
+	}
+	return sample
+}
+
+// sourceWriter stores each source in the shortest form.
+type sourceWriter struct {
+	codec                 Codec
+	encoder               *encoder
+	text, coded, repeated []byte
+}
+
+func (w *sourceWriter) append(dst []byte, s storedSource) []byte {
+	if s.form == codedSource && s.codec != w.codec {
+		w.text = s.appendText(w.text[:0])
+		s = storedSource{form: plainSource, data: w.text}
+	}
+	if text := s.data; s.form == plainSource && !w.codec.IsZero() {
+		if w.coded = w.encoder.encode(w.coded[:0], text); len(w.coded) < len(s.data) {
+			s.form, s.data = codedSource, w.coded
+		}
+		if len(text) >= leastRepeating {
+			if w.repeated = s2.Encode(w.repeated[:cap(w.repeated)], text); len(w.repeated) < len(s.data) {
+				s.form, s.data = s2Source, w.repeated
+			}
+		}
+	}
+	return append(append(dst, s.form), s.data...)
+}
+
+func writeSources(o *output, docs documentList, preferred Codec) {
+	w := sourceWriter{codec: chooseCodec(docs, preferred)}
+	if !w.codec.IsZero() {
+		w.encoder = newEncoder(w.codec)
+	}
 	offsets := make([]uint64, docs.len()+1)
-	var source []byte
 	for doc := range docs.len() {
-		stored, from := docs.source(doc)
-		same, known := copyable[from]
-		if !known {
-			same = from.equal(codec)
-			copyable[from] = same
-		}
-		if same {
-			o.buf = append(o.buf, stored...)
-		} else {
-			source = from.decode(source[:0], stored)
-			o.buf = codec.encode(o.buf, source)
-		}
+		o.buf = w.append(o.buf, docs.source(doc))
 		offsets[doc+1] = uint64(o.offset())
 		o.spill()
 	}
 	writePacked(o, offsets)
-	if codec == nil {
+	if w.codec.IsZero() {
 		o.note(0)
 	} else {
-		o.note(len(codec.sample))
+		o.note(1)
 		o.mark()
-		o.write(codec.sample)
+		o.buf = append(o.buf, w.codec.table.Value()...)
 	}
 	o.endSection()
+}
+
+// parseOutput parses a segment that was made in memory. If it has no codec it remembers the
+// preferred one, so that a merge of such segments need not train another.
+func parseOutput(data []byte, preferred Codec) *Segment {
+	s := parse(data)
+	if s.sources.codec.IsZero() {
+		s.sources.codec = preferred
+	}
+	return s
+}
+
+// CommonestCodec returns the codec of the largest segment that has one. A merge keeps it, since
+// those sources then need no work, so new segments do well to use it too.
+func CommonestCodec(inputs []Input) (codec Codec) {
+	most := 0
+	for _, in := range inputs {
+		if !in.Codec().IsZero() && in.Bytes() > most {
+			codec, most = in.Codec(), in.Bytes()
+		}
+	}
+	return codec
 }

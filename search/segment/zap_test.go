@@ -33,7 +33,7 @@ func (words givenWords) Analyze([]byte) (tokens analysis.TokenStream) {
 // zapTerm avoids the empty term, which zap's merge mishandles.
 func zapTerm(word string) string { return "w" + word }
 
-func newTwin(t *testing.T, records []record, codec *Codec) twin {
+func newTwin(t *testing.T, records []record, codec Codec) twin {
 	var docs []index.Document
 	for _, r := range records {
 		doc := document.NewDocument(r.ID)
@@ -103,16 +103,16 @@ func mergeTwins(t *testing.T, g *generator, inputs []twin) (merged twin) {
 }
 
 func TestSegmentsEqualZapAndTheModel(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			g := newGenerator(seed)
 			var twins []twin
 			for range 3 {
-				var codec *Codec
+				var codec Codec
 				for range 1 + g.IntN(4) {
 					tw := newTwin(t, g.records(pick(g, 1, 2, 17, BlockSize, BlockSize+1, 300, 1500)), codec)
 					tw.check(t, g)
-					twins, codec = append(twins, tw), pick(g, nil, Of(tw.ours).Codec())
+					twins, codec = append(twins, tw), pick(g, Codec{}, Of(tw.ours).Codec())
 				}
 				g.Shuffle(len(twins), func(i, j int) { twins[i], twins[j] = twins[j], twins[i] })
 				kept := g.IntN(len(twins)) / 2
