@@ -19,7 +19,7 @@ type Aggregation struct {
 // Aggregator is one of ByTerm, ByRange, ByInterval, ByDate, ByQuery, FieldStats and Cardinality, as a
 // value. Where one has MissingAs, documents without a value are taken to have that one.
 type Aggregator interface {
-	aggregator()
+	plan(c *compiler, sub plans) (plan, error)
 }
 
 // ByTerm makes a bucket of each value of a field. It sets Buckets, Other and Missing.
@@ -152,7 +152,7 @@ type Bucket struct {
 	Sub []Aggregate `json:"sub,omitempty"`
 }
 
-// Stats describes a field's values. A document that holds a value twice counts it once.
+// Stats describes a field's values. A document that holds a number twice counts it twice.
 type Stats struct {
 	Count int64 `json:"count"`
 	// Min and Max are missing when Count is 0.

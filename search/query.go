@@ -12,7 +12,8 @@ package search
 // field.path for a leaf of a JSON field, or as "id". Only Match, Phrase, Fuzzy and Term give scores
 // that vary, and only on text; any other leaf scores 1.
 type Query interface {
-	compile(c *compiler) (node, error)
+	// compile returns nil for a clause that its parent is to leave out.
+	compile(c *compiler, s scope) (node, error)
 }
 
 // All matches every document.
@@ -91,6 +92,11 @@ type Terms struct {
 // IDs finds documents by id, byte for byte.
 type IDs struct {
 	IDs []string
+}
+
+// InIndex matches every document of the indexes with these names.
+type InIndex struct {
+	Names []string
 }
 
 // Interval is a range of values. A missing bound leaves that end open.

@@ -21,10 +21,10 @@ type Kind uint8
 const (
 	KindMissing Kind = iota
 	KindBool
+	KindString
 	KindNumber // an exact integer or decimal, of any size
 	KindFloat
 	KindTime
-	KindString
 )
 
 // Value is a field's value, or one to compare with it. The zero Value is the missing one.
@@ -106,6 +106,8 @@ func (v Value) Kind() Kind { return v.kind }
 // IsZero reports that the value is missing.
 func (v Value) IsZero() bool { return v.kind == KindMissing }
 
+func (v Value) isNumeric() bool { return v.kind == KindNumber || v.kind == KindFloat }
+
 // Bool reports whether the value is true.
 func (v Value) Bool() bool { return v.kind == KindBool && v.bits != 0 }
 
@@ -174,7 +176,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 func isFinite(f float64) bool { return !math.IsInf(f, 0) && !math.IsNaN(f) }
 
 // kindLetters has the letter that starts the text form of each Kind.
-const kindLetters = "-bnfts"
+const kindLetters = "-bsnft"
 
 // MarshalText writes a form that keeps the kind, for cursors and for other nodes.
 func (v Value) MarshalText() ([]byte, error) {
@@ -225,6 +227,9 @@ func (v Value) As(t mapping.Type) (Value, error) {
 	case mapping.Long, mapping.Decimal:
 		return v.asNumber()
 	case mapping.Double:
+		if v.kind == KindFloat {
+			return v, nil
+		}
 		number, err := v.asNumber()
 		return Float(number.Float()), err
 	case mapping.Date:
@@ -266,7 +271,7 @@ func (v Value) asTime() (Value, error) {
 // Compare orders two values: numbers by size, strings by their bytes, different kinds by Kind.
 func (v Value) Compare(w Value) int {
 	switch {
-	case v.kind == KindFloat && (w.kind == KindFloat || w.kind == KindNumber), v.kind == KindNumber && w.kind == KindFloat:
+	case v.isNumeric() && w.isNumeric() && (v.kind == KindFloat || w.kind == KindFloat):
 		return cmp.Compare(v.Float(), w.Float())
 	case v.kind != w.kind:
 		return cmp.Compare(v.kind, w.kind)

@@ -1,0 +1,173 @@
+package search
+
+import (
+	"slices"
+
+	"sluice/search/segment"
+)
+
+// cursor reads one term's postings in one segment. It is quickest when it moves forward.
+type cursor struct {
+	*segment.Postings
+	scratch *scratch
+	block   int      // where the last move ended
+	loaded  int      // the block that docs holds, or -1
+	docs    []uint32 // never changed
+}
+
+func (c *cursor) reset(s *scratch, term segment.Term) {
+	if c.Postings == nil {
+		c.Postings, c.scratch = s.newPostings(), s
+	}
+	c.Reset(term)
+	c.block, c.loaded = 0, -1
+}
+
+// seek returns the block that would hold doc, or Blocks.
+func (c *cursor) seek(doc uint32) int {
+	if c.block > 0 && c.Last(c.block-1) >= doc {
+		c.block = 0
+	}
+	if c.block < c.Blocks() && c.Last(c.block) < doc {
+		c.block = c.Seek(c.block+1, doc)
+	}
+	return c.block
+}
+
+func (c *cursor) load(block int) []uint32 {
+	if c.block = block; c.loaded != block {
+		c.docs, c.loaded = c.Load(block), block
+	}
+	return c.docs
+}
+
+// overlaps reports whether a block, which does not end before the span, may have documents in it.
+func (c *cursor) overlaps(block int, s span) bool {
+	return block < c.Blocks() && (block == 0 || c.Last(block-1)+1 < s.to)
+}
+
+// clip returns the places in docs of those that are in the span.
+func clip(docs []uint32, s span) (from, to int) {
+	if to = len(docs); docs[to-1] >= s.to {
+		to = countBelow(docs, s.to)
+	}
+	if docs[0] < s.from {
+		from = countBelow(docs, s.from)
+	}
+	return from, to
+}
+
+// countBelow is a binary search in docs, which is not empty, with no branch to mispredict.
+func countBelow(docs []uint32, limit uint32) int {
+	at := 0
+	for n := len(docs); n > 1; n -= n / 2 {
+		at += n / 2 & int((int64(docs[at+n/2-1])-int64(limit))>>63)
+	}
+	return at - int((int64(docs[at])-int64(limit))>>63)
+}
+
+func (c *cursor) appendSpan(dst []uint32, s span) []uint32 {
+	for block := c.seek(s.from); c.overlaps(block, s); block++ {
+		docs := c.load(block)
+		from, to := clip(docs, s)
+		dst = append(dst, docs[from:to]...)
+	}
+	return dst
+}
+
+// intersect keeps, in place, the documents that have the term. Unless freqs is nil, it sets freqs[i] for
+// each document i that it keeps.
+func (c *cursor) intersect(docs, freqs []uint32) []uint32 {
+	var places [segment.BlockSize + 1]uint8
+	kept := 0
+	for rest := docs; len(rest) > 0; {
+		block := c.seek(rest[0])
+		if block == c.Blocks() {
+			break
+		}
+		n := c.locate(c.load(block), &rest, c.Last(block), &places)
+		for _, place := range places[:n] {
+			docs[kept] = c.docs[place]
+			if freqs != nil {
+				freqs[kept] = c.Freq(int(place))
+			}
+			kept++
+		}
+	}
+	return docs[:kept]
+}
+
+// locate takes the documents up to last off the front of wanted, lists the places of those that are
+// in block, and returns their number.
+func (c *cursor) locate(block []uint32, wanted *[]uint32, last uint32, places *[segment.BlockSize + 1]uint8) (found int) {
+	const worthTable = 12
+	const tableSize = uint32(len(c.scratch.places))
+	docs, taken := *wanted, 0
+	if len(docs) > worthTable && docs[worthTable] <= last && block[len(block)-1]-block[0] < tableSize {
+		table := &c.scratch.places
+		for place, doc := range block {
+			table[doc%tableSize] = uint8(place)
+		}
+		for ; taken < len(docs) && docs[taken] <= last; taken++ {
+			place := min(int(table[docs[taken]%tableSize]), len(block)-1)
+			places[found] = uint8(place)
+			found += isEqual(block[place], docs[taken])
+		}
+	} else {
+		for ; taken < len(docs) && docs[taken] <= last; taken++ {
+			place := min(countBelow(block, docs[taken]), len(block)-1)
+			places[found] = uint8(place)
+			found += isEqual(block[place], docs[taken])
+			if docs[taken] > block[len(block)-1] { // only in a term's last block
+				taken = len(docs) - 1
+			}
+		}
+	}
+	*wanted = docs[taken:]
+	return found
+}
+
+// isEqual returns 1 or 0.
+func isEqual(a, b uint32) int { return int((uint64(a^b) - 1) >> 63) }
+
+// appendPositions appends the term's positions in a document, if it has any.
+func (c *cursor) appendPositions(dst []uint32, doc uint32) []uint32 {
+	block := c.seek(doc)
+	if block == c.Blocks() {
+		return dst
+	}
+	docs := c.load(block)
+	place := countBelow(docs, doc)
+	if place == len(docs) || docs[place] != doc {
+		return dst
+	}
+	freq := int(c.Freq(place))
+	dst = slices.Grow(dst, freq)
+	c.Positions(place, dst[len(dst):])
+	return dst[:len(dst)+freq]
+}
+
+// addTo adds every document of the term to a set.
+func (c *cursor) addTo(set bitset) {
+	for block := range c.Blocks() {
+		set.add(c.load(block), 0)
+	}
+}
+
+// countLive returns the number of the term's documents that are not deleted.
+func (c *cursor) countLive(s *scratch, l *leaf, term segment.Term) uint32 {
+	if l.deleted == nil {
+		return term.Docs
+	}
+	c.reset(s, term)
+	if int(l.deletions) < c.Blocks() {
+		deleted := s.docs.clone(l.deletedDocs())
+		defer s.docs.give(deleted)
+		return term.Docs - uint32(len(c.intersect(deleted, nil)))
+	}
+	live := term.Docs
+	for block := range c.Blocks() {
+		live -= l.deleted.countOf(c.load(block))
+	}
+	return live
+}

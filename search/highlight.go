@@ -1,0 +1,281 @@
+package search
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search/analysis"
+	"sluice/search/index"
+)
+
+// sought is one thing that a query looks for.
+type sought struct {
+	field *index.Field
+	// One of these is set: a token, a phrase, or a test of tokens (in text) or of whole values.
+	token  string
+	phrase *phraseNode
+	holds  func(term []byte) bool
+}
+
+// appendSought lists what a node looks for, leaving out what it must not find.
+func appendSought(list []sought, m matcher) []sought {
+	var below []node
+	switch n := bare(m).(type) {
+	case *termNode:
+		return append(list, sought{field: n.field.field, token: n.word.text})
+	case *phraseNode:
+		return append(list, sought{field: n.field.field, phrase: n})
+	case *columnRange:
+		if n.field.Type == mapping.String && len(n.bounds.from) > 0 {
+			return append(list, sought{field: n.field.Field, holds: n.bounds.holds})
+		}
+	case *documentSet:
+		if n.holds != nil && (n.field.HasWords() || n.field.Type == mapping.String) {
+			return append(list, sought{field: n.field, holds: n.holds})
+		}
+	case *threshold:
+		below = []node{n.node}
+	case *union:
+		below = n.parts
+	case *conjunction:
+		if below = n.required; n.optional != nil {
+			below = append(slices.Clip(below), n.optional)
+		}
+	}
+	for _, part := range below {
+		list = appendSought(list, part)
+	}
+	return list
+}
+
+// highlighter cuts the texts of the hits again, so the index need not store offsets.
+type highlighter struct {
+	fields []highlightedField
+	cutter *analysis.Cutter
+
+	// The rest is about the field at hand.
+	texts   [][]byte
+	matches []textMatch
+	// tokens has, for each term of the field's phrases, its occurrences.
+	tokens   [][]occurrence
+	passages []passage
+	snippet  []byte
+}
+
+type highlightedField struct {
+	*HighlightField
+	name   string
+	paths  []string // of the members that its values come from
+	sought []sought
+	// terms lists the terms of the phrases among sought.
+	terms []string
+}
+
+// textMatch is a range of bytes that matched what is sought at some place in the list.
+type textMatch struct{ start, end, sought int }
+
+type occurrence struct{ position, start, end int }
+
+func (e *execution) newHighlighter(request *Highlight) (*highlighter, error) {
+	root := e.query
+	if request.Query != nil {
+		var err error
+		if root, err = e.root(request.Query, false); err != nil {
+			return nil, err
+		}
+	}
+	all := appendSought(nil, root)
+	h := &highlighter{cutter: e.analyzer().NewCutter()}
+	for i := range request.Fields {
+		options := &request.Fields[i]
+		for _, f := range e.fieldsMatching(options.Name) {
+			if !slices.ContainsFunc(h.fields, func(known highlightedField) bool { return known.name == f.Name }) {
+				h.fields = append(h.fields, newHighlightedField(f, options, all))
+			}
+		}
+	}
+	return h, nil
+}
+
+func (c *compiler) fieldsMatching(pattern string) (fields []*index.Field) {
+	names := []string{pattern}
+	if strings.Contains(pattern, "*") {
+		names = nil
+		for _, spec := range c.snapshot.Schema().Fields {
+			if MatchGlob(pattern, spec.Name) && len(spec.From) == 0 {
+				names = append(names, spec.Name)
+			}
+		}
+	}
+	for _, name := range names {
+		if f, ok := c.snapshot.Field(name); ok && (f.Type == mapping.Text || f.Type == mapping.String || f.Type == mapping.JSON) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// memberOf returns the path in a source of a field that has no From.
+func memberOf(f *index.Field) string {
+	if f.Type == mapping.String {
+		return strings.TrimSuffix(f.Name, index.KeywordSuffix)
+	}
+	return f.Name
+}
+
+func newHighlightedField(f *index.Field, options *HighlightField, all []sought) highlightedField {
+	field := highlightedField{HighlightField: options, name: f.Name, paths: f.From}
+	if len(f.From) == 0 {
+		field.paths = []string{memberOf(f)}
+	}
+	for _, s := range all {
+		if !options.AnyField && s.field.Name != f.Name && !slices.Contains(s.field.From, f.Name) {
+			continue
+		}
+		if s.token != "" && slices.ContainsFunc(field.sought, func(known sought) bool { return known.token == s.token }) {
+			continue
+		}
+		if field.sought = append(field.sought, s); s.phrase != nil {
+			for _, term := range slices.Concat(s.phrase.terms...) {
+				if !slices.Contains(field.terms, term.word.text) {
+					field.terms = append(field.terms, term.word.text)
+				}
+			}
+		}
+	}
+	return field
+}
+
+func (h *highlighter) highlight(source []byte) (all []Snippets) {
+	for i := range h.fields {
+		f := &h.fields[i]
+		h.texts, h.matches, h.passages = h.texts[:0], h.matches[:0], h.passages[:0]
+		for _, path := range f.paths {
+			h.texts = appendTexts(h.texts, source, path)
+		}
+		for _, text := range h.texts {
+			start := len(h.matches)
+			h.findMatches(f, text)
+			h.passages = appendPassages(h.passages, text, h.matches[start:], f.Size)
+		}
+		if texts := h.snippets(f); len(texts) > 0 {
+			if all == nil {
+				all = make([]Snippets, 0, len(h.fields)-i)
+			}
+			all = append(all, Snippets{Field: f.name, Texts: texts})
+		}
+	}
+	return all
+}
+
+// appendTexts appends the strings at a dotted path below a JSON value.
+func appendTexts(texts [][]byte, value []byte, path string) [][]byte {
+	switch {
+	case value[0] == '"' && path == "":
+		return append(texts, Unquote(value))
+	case value[0] == '[':
+		for element := range Elements(value) {
+			texts = appendTexts(texts, element, path)
+		}
+	case value[0] == '{':
+		for name, member := range Members(value) {
+			switch rest, ok := strings.CutPrefix(path, string(name)); {
+			case ok && rest == "":
+				return appendTexts(texts, member, "")
+			case ok && rest[0] == '.':
+				texts = appendTexts(texts, member, rest[1:])
+			}
+		}
+	}
+	return texts
+}
+
+// findMatches appends a text's matches to h.matches, in the order of their starts.
+func (h *highlighter) findMatches(f *highlightedField, text []byte) {
+	start, cuts := len(h.matches), false
+	for i, s := range f.sought {
+		if s.field.HasWords() {
+			cuts = true
+		} else if s.holds(text) && len(text) > 0 {
+			h.matches = append(h.matches, textMatch{0, len(text), i})
+		}
+	}
+	if !cuts {
+		return
+	}
+	h.tokens = resized(h.tokens, len(f.terms))
+	for i := range h.tokens {
+		h.tokens[i] = h.tokens[i][:0]
+	}
+	h.cutter.Cut(text, func(t analysis.Token) {
+		for i := range f.sought {
+			if s := &f.sought[i]; s.token == string(t.Text) || s.holds != nil && s.field.HasWords() && s.holds(t.Text) {
+				h.matches = append(h.matches, textMatch{t.Start, t.End, i})
+			}
+		}
+		for i, term := range f.terms {
+			if term == string(t.Text) {
+				h.tokens[i] = append(h.tokens[i], occurrence{t.Position, t.Start, t.End})
+			}
+		}
+	})
+	for i, s := range f.sought {
+		if s.phrase != nil {
+			h.findPhrase(f, i)
+		}
+	}
+	slices.SortFunc(h.matches[start:], func(a, b textMatch) int { return cmp.Compare(a.start, b.start) })
+}
+
+// findPhrase marks the words of each occurrence. It borrows the slots of the node, which has done its work.
+func (h *highlighter) findPhrase(f *highlightedField, place int) {
+	phrase := f.sought[place].phrase
+	occurrences := make([][]occurrence, len(phrase.terms))
+	for i, terms := range phrase.terms {
+		if len(terms) == 1 {
+			occurrences[i] = h.tokens[slices.Index(f.terms, terms[0].word.text)]
+		} else {
+			for _, term := range terms {
+				occurrences[i] = append(occurrences[i], h.tokens[slices.Index(f.terms, term.word.text)]...)
+			}
+			slices.SortStableFunc(occurrences[i], func(a, b occurrence) int { return cmp.Compare(a.position, b.position) })
+		}
+		slot := &phrase.slots[i]
+		slot.positions = slot.positions[:0]
+		for _, o := range occurrences[i] {
+			slot.positions = append(slot.positions, uint32(o.position))
+		}
+	}
+	phrase.each(func(int) {
+		for i, slot := range phrase.slots {
+			o := occurrences[i][slot.at]
+			h.matches = append(h.matches, textMatch{o.start, o.end, place})
+		}
+	})
+}
+
+// snippets writes out the best passages, or else the start of the text.
+func (h *highlighter) snippets(f *highlightedField) []string {
+	passages := h.passages
+	if len(passages) == 0 && f.NoMatchSize > 0 && len(h.texts) > 0 && len(bytes.TrimSpace(h.texts[0])) > 0 {
+		text := h.texts[0]
+		passages = []passage{{text: text, end: wordEnd(text, forward(text, 0, f.NoMatchSize))}}
+	}
+	if f.Count > 0 && len(passages) > f.Count {
+		for i := range passages {
+			passages[i].place = i
+		}
+		slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.worth(), a.worth()) })
+		passages = passages[:f.Count]
+		slices.SortFunc(passages, func(a, b passage) int { return cmp.Compare(a.place, b.place) })
+	}
+	var texts []string
+	for i := range passages {
+		h.snippet = passages[i].appendTo(h.snippet[:0], f.HighlightField)
+		texts = append(texts, string(h.snippet))
+	}
+	return texts
+}

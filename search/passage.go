@@ -1,0 +1,123 @@
+package search
+
+import (
+	"bytes"
+	"math/bits"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// passage is a part of a text, with the matches in it.
+type passage struct {
+	text       []byte
+	start, end int
+	matches    []textMatch
+	place      int // among the field's passages
+}
+
+// worth prefers a passage with more of the things that are sought, and then one with more matches.
+func (p *passage) worth() int {
+	var kinds uint64
+	for _, m := range p.matches {
+		kinds |= 1 << (m.sought % 64)
+	}
+	return bits.OnesCount64(kinds)<<20 + len(p.matches)
+}
+
+// appendPassages divides a text's matches among passages of about size characters, which do not overlap.
+// A passage starts with the sentence of its first match where that is near, and splits no match and no word.
+func appendPassages(passages []passage, text []byte, matches []textMatch, size int) []passage {
+	if len(matches) > 0 && (size <= 0 || len(text) <= size || utf8.RuneCount(text) <= size) {
+		return append(passages, passage{text: text, end: len(text), matches: matches})
+	}
+	for taken := 0; len(matches) > 0; {
+		p := passage{text: text, start: taken + lead(text[taken:matches[0].start], size)}
+		p.end = forward(text, p.start, size)
+		n, matched := 0, 0
+		for ; n < len(matches) && (n == 0 || matches[n].start < p.end || matches[n].start == matched); n++ {
+			matched = max(matched, matches[n].end)
+			p.end = max(p.end, matched)
+		}
+		if stop := bytes.LastIndexAny(text[matched:p.end], sentenceEnds); stop >= 0 && p.end < len(text) && matched+stop > (p.start+p.end)/2 {
+			p.end = nextCharacter(text, matched+stop)
+		}
+		if p.end = wordEnd(text, p.end); n < len(matches) {
+			p.end = min(p.end, matches[n].start)
+		}
+		p.matches, matches, taken = matches[:n], matches[n:], p.end
+		passages = append(passages, p)
+	}
+	return passages
+}
+
+const sentenceEnds = ".!?;\n。！？；"
+
+// lead returns where a passage starts, in the text that precedes its first match.
+func lead(before []byte, size int) int {
+	start, near := len(before), len(before)
+	for taken := 0; start > 0 && taken < size/2; taken++ {
+		r, width := utf8.DecodeLastRune(before[:start])
+		if strings.ContainsRune(sentenceEnds, r) && (r != '.' || start == len(before) || before[start] == ' ') {
+			near = start
+			break
+		}
+		if start -= width; taken < size/4 || start == 0 {
+			near = start
+		}
+	}
+	near = wordEnd(before, near)
+	return len(before) - len(bytes.TrimLeftFunc(before[near:], unicode.IsSpace))
+}
+
+// forward returns the offset that lies that many characters after at, or the end.
+func forward(text []byte, at, characters int) int {
+	for ; characters > 0 && at < len(text); characters-- {
+		at = nextCharacter(text, at)
+	}
+	return at
+}
+
+// wordEnd moves an offset that is inside a word of a spaced script to that word's end, if that is near.
+func wordEnd(text []byte, at int) int {
+	const longestWord = 40
+	inWord := func(r rune) bool { return r < 0x0E00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	if last, _ := utf8.DecodeLastRune(text[:at]); !inWord(last) {
+		return at
+	}
+	for end := at; end < at+longestWord; end = nextCharacter(text, end) {
+		if next, _ := utf8.DecodeRune(text[end:]); !inWord(next) {
+			return end
+		}
+	}
+	return at
+}
+
+func (p *passage) appendTo(dst []byte, options *HighlightField) []byte {
+	write := appendEscaped
+	if options.Raw {
+		write = func(dst, text []byte) []byte { return append(dst, text...) }
+	}
+	at := p.start
+	for matches := p.matches; len(matches) > 0; {
+		start, end := matches[0].start, matches[0].end
+		for len(matches) > 0 && matches[0].start <= end {
+			end, matches = max(end, matches[0].end), matches[1:]
+		}
+		dst = append(write(dst, p.text[at:start]), options.Pre...)
+		dst, at = append(write(dst, p.text[start:end]), options.Post...), end
+	}
+	return write(dst, p.text[at:p.end])
+}
+
+var htmlEscapes = [256]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&#x27;"}
+
+func appendEscaped(dst, text []byte) []byte {
+	copied := 0
+	for i, b := range text {
+		if b <= '>' && htmlEscapes[b] != "" {
+			dst, copied = append(append(dst, text[copied:i]...), htmlEscapes[b]...), i+1
+		}
+	}
+	return append(dst, text[copied:]...)
+}

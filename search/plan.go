@@ -1,0 +1,219 @@
+package search
+
+import (
+	"slices"
+	"sort"
+
+	"sluice/search/segment"
+)
+
+// plan is a compiled aggregation. It gives the partial result for some documents.
+type plan func(docs matchSet) (Aggregate, error)
+
+type plans []plan
+
+func (c *compiler) planAll(aggregations []Aggregation, depth int) (plans, error) {
+	if len(aggregations) == 0 {
+		return nil, nil
+	}
+	if depth == MaxDepth {
+		return nil, Errorf(LimitPassed, "the aggregations are nested more than %d deep", MaxDepth)
+	}
+	planned := make(plans, len(aggregations))
+	for i := range aggregations {
+		a := &aggregations[i]
+		if err := a.check(depth); err != nil {
+			return nil, err
+		}
+		sub, err := c.planAll(a.Sub, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if planned[i], err = a.Of.plan(c, sub); err != nil {
+			return nil, err
+		}
+	}
+	return planned, nil
+}
+
+func (a *Aggregation) check(depth int) error {
+	if depth > 0 && len(a.Exclude) > 0 {
+		return Errorf(BadRequest, "a sub-aggregation cannot exclude filters")
+	}
+	switch of := a.Of.(type) {
+	case ByTerm:
+		return checkOrder(of.Order, a.Sub)
+	case ByInterval:
+		return checkOrder(of.Order, a.Sub)
+	case ByDate:
+		return checkOrder(of.Order, a.Sub)
+	case FieldStats, Cardinality:
+		if len(a.Sub) > 0 {
+			return Errorf(BadRequest, "statistics and cardinalities have no buckets, so they cannot have sub-aggregations")
+		}
+	}
+	return nil
+}
+
+// fill sets a bucket's count and the results of its sub-aggregations.
+func (c *compiler) fill(bucket *Bucket, sub plans, docs matchSet) (err error) {
+	if bucket.Count = docs.count(); len(sub) > 0 {
+		bucket.Sub = make([]Aggregate, len(sub))
+	}
+	for i, plan := range sub {
+		if bucket.Sub[i], err = plan(docs); err != nil {
+			return err
+		}
+	}
+	return c.ctx.Err()
+}
+
+func (c *compiler) fillAll(buckets []Bucket, sub plans, sets []matchSet) error {
+	for i := range buckets {
+		if err := c.fill(&buckets[i], sub, sets[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// aggregatedField is a column with what stands in for a missing value.
+type aggregatedField struct {
+	*columnField
+	standIn    Value
+	standInKey []byte // nil if there is none
+}
+
+func (c *compiler) aggregatedField(name string, missingAs Value) (f aggregatedField, err error) {
+	if f.columnField, err = c.column(name, "faceted or aggregated"); err != nil || missingAs.IsZero() {
+		return f, err
+	}
+	if f.standInKey, err = f.key(missingAs); err == nil {
+		f.standIn, err = missingAs.As(f.Type)
+	}
+	return f, err
+}
+
+func (q ByQuery) plan(c *compiler, sub plans) (plan, error) {
+	n, err := c.root(q.Query, false)
+	if err != nil {
+		return nil, err
+	}
+	// Under other buckets the plan runs many times. From the second on, it keeps the query's matches.
+	var runs int
+	var known []bitset
+	keeper := func(l *leaf) func([]uint32) []uint32 {
+		if known != nil {
+			return known[l.place].keep
+		}
+		if n.open(l) == 0 {
+			return nil
+		}
+		return n.keep
+	}
+	return func(docs matchSet) (Aggregate, error) {
+		if runs++; runs == 2 {
+			if err := c.addSet(); err != nil {
+				return Aggregate{}, err
+			}
+			known = c.matchesOf(n)
+		}
+		kept, result := docs.narrowed(c.scratch, keeper), Aggregate{Buckets: make([]Bucket, 1)}
+		defer kept.release(c.scratch)
+		return result, c.fill(&result.Buckets[0], sub, kept)
+	}, nil
+}
+
+// matchesOf returns a node's matches in each segment.
+func (c *compiler) matchesOf(n node) []bitset {
+	sets := make([]bitset, len(c.leaves))
+	for i := range sets {
+		sets[i] = sets[i].cleared(c.leaves[i].Docs())
+	}
+	for l, cost := range c.matchingLeaves(n) {
+		c.eachMatch(n, l, cost, func(docs []uint32) { sets[l.place].add(docs, 0) })
+	}
+	return sets
+}
+
+func (q ByRange) plan(c *compiler, sub plans) (plan, error) {
+	f, err := c.aggregatedField(q.Field, q.MissingAs)
+	if err != nil {
+		return nil, err
+	}
+	ranges := make([]keyRange, len(q.Ranges))
+	for i, interval := range q.Ranges {
+		if ranges[i], err = f.keyRange(interval); err != nil {
+			return nil, err
+		}
+	}
+	return func(docs matchSet) (Aggregate, error) {
+		if err := c.buckets.spend(len(ranges)); err != nil {
+			return Aggregate{}, err
+		}
+		buckets := make([]Bucket, len(ranges))
+		if len(sub) == 0 && !docs.hasSeveral(f.columnField) {
+			for i := range docs {
+				f.countRanges(c.scratch, &docs[i], ranges, buckets)
+			}
+			return Aggregate{Buckets: buckets}, nil
+		}
+		for i, bounds := range ranges {
+			kept := docs.narrowed(c.scratch, func(l *leaf) func([]uint32) []uint32 { return f.keeper(l, bounds) })
+			if err := c.fill(&buckets[i], sub, kept); err != nil {
+				return Aggregate{}, err
+			}
+			kept.release(c.scratch)
+		}
+		return Aggregate{Buckets: buckets}, nil
+	}, nil
+}
+
+// hasSeveral reports whether a document might have several values, and so be in several runs.
+func (m matchSet) hasSeveral(f *columnField) bool {
+	return slices.ContainsFunc(m, func(part matchPart) bool { return f.in(part.leaf).Multi() })
+}
+
+func (f *aggregatedField) standsIn(bounds keyRange) bool {
+	return f.standInKey != nil && bounds.holds(f.standInKey)
+}
+
+func (f *aggregatedField) countRanges(s *scratch, part *matchPart, ranges []keyRange, buckets []Bucket) {
+	column := f.in(part.leaf)
+	runs, missing := part.runs(s, column, countDocuments)
+	defer s.runs.give(runs)
+	for i := 1; i < len(runs); i++ {
+		runs[i].count += runs[i-1].count
+	}
+	below := func(ordinal uint32) int64 {
+		if i := sort.Search(len(runs), func(i int) bool { return runs[i].ordinal >= ordinal }); i > 0 {
+			return int64(runs[i-1].count)
+		}
+		return 0
+	}
+	for i, bounds := range ranges {
+		keys := bounds.in(column)
+		if buckets[i].Count += below(keys.end) - below(keys.first); f.standsIn(bounds) {
+			buckets[i].Count += missing
+		}
+	}
+}
+
+// keeper keeps the documents of a segment that have a value in a range.
+func (f *aggregatedField) keeper(l *leaf, bounds keyRange) func([]uint32) []uint32 {
+	column := f.in(l)
+	keys := bounds.in(column)
+	if !f.standsIn(bounds) {
+		return func(docs []uint32) []uint32 { return column.Filter(docs, keys.first, keys.end) }
+	}
+	inRange := func(ordinal uint32) bool {
+		return ordinal == segment.Missing || ordinal >= keys.first && ordinal < keys.end
+	}
+	var found []uint32
+	return func(docs []uint32) []uint32 {
+		return slices.DeleteFunc(docs, func(doc uint32) bool {
+			found = appendOrdinals(found[:0], column, doc, countValues)
+			return !slices.ContainsFunc(found, inRange)
+		})
+	}
+}

@@ -1,0 +1,97 @@
+package search
+
+import (
+	"slices"
+	"sync"
+
+	"sluice/search/segment"
+)
+
+// scratch is the working memory of one search, which the next one takes over.
+type scratch struct {
+	docs   buffers[uint32]
+	scores buffers[float64]
+	words  buffers[uint64]
+	runs   buffers[run]
+	// lentSets are given back to words when the search ends.
+	lentSets []*bitset
+
+	postings     []*segment.Postings
+	usedPostings int
+	// window is a set of the documents of one span, for a step that calls no node.
+	window [maxSpan / 64]uint64
+	// places finds a document's place in a block of postings by its low bits. Stale entries do no
+	// harm, since the reader checks them against the block.
+	places [1 << 14]uint8
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (s *scratch) release() {
+	const keptPostings = 64
+	for _, set := range s.lentSets {
+		s.words.give(*set)
+	}
+	s.lentSets = slices.Delete(s.lentSets, 0, len(s.lentSets))
+	for _, p := range s.postings[:s.usedPostings] {
+		*p = segment.Postings{} // lets go of the segment
+	}
+	s.postings, s.usedPostings = slices.Delete(s.postings, min(len(s.postings), keptPostings), len(s.postings)), 0
+	scratches.Put(s)
+}
+
+func (s *scratch) newPostings() *segment.Postings {
+	if s.usedPostings == len(s.postings) {
+		s.postings = append(s.postings, new(segment.Postings))
+	}
+	s.usedPostings++
+	return s.postings[s.usedPostings-1]
+}
+
+// clearSet makes set an empty set for that many documents, which lasts until the search ends.
+func (s *scratch) clearSet(set *bitset, docs uint32) {
+	if *set == nil {
+		*set = s.words.take(wordsFor(docs))
+		s.lentSets = append(s.lentSets, set)
+	}
+	*set = set.cleared(docs)
+}
+
+// windowOf returns the set of documents, which are in the span. It lasts until the next call.
+func (s *scratch) windowOf(docs []uint32, span span) bitset {
+	window := bitset(s.window[:]).cleared(span.len())
+	window.add(docs, span.from)
+	return window
+}
+
+// sortDistinct sorts, in place, the part of docs from start on, which is in the span, and removes repeats.
+func (s *scratch) sortDistinct(docs []uint32, start int, span span) []uint32 {
+	const docsPerComparison = 2048
+	if part := docs[start:]; len(part) <= int(span.len()/docsPerComparison) {
+		slices.Sort(part)
+		return docs[:start+len(slices.Compact(part))]
+	}
+	return s.windowOf(docs[start:], span).appendTo(docs[:start], span.from)
+}
+
+// buffers is a stack of spare slices.
+type buffers[T any] struct{ spare [][]T }
+
+// take returns n elements with any content.
+func (b *buffers[T]) take(n int) []T {
+	if len(b.spare) == 0 {
+		return make([]T, n, max(n, segment.BlockSize))
+	}
+	s := b.spare[len(b.spare)-1]
+	b.spare = b.spare[:len(b.spare)-1]
+	return resized(s, n)
+}
+
+func (b *buffers[T]) clone(s []T) []T { return append(b.take(0), s...) }
+
+func (b *buffers[T]) give(s []T) {
+	const mostKept, largestKept = 128, 1 << 18
+	if len(b.spare) < mostKept && cap(s) <= largestKept {
+		b.spare = append(b.spare, s)
+	}
+}

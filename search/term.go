@@ -1,0 +1,177 @@
+package search
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"sluice/search/segment"
+)
+
+// The parameters of BM25, as in Solr and Elasticsearch.
+const (
+	saturation    = 1.2  // k1
+	lengthPenalty = 0.75 // b
+)
+
+// bm25 scores the frequency of a term or a phrase, with Lucene's arithmetic.
+type bm25 struct {
+	field  *textField
+	boost  float64
+	idf    float32
+	weight float32
+	norms  []byte // of the open segment
+}
+
+func (b *bm25) setIDF(idf float32) { b.idf, b.weight = idf, float32(b.boost)*idf }
+
+func (b *bm25) of(freq float32, norm byte) float64 {
+	// The conversion forbids a fused multiply-add, so that every machine gives the same score.
+	return float64(b.weight - b.weight/(1+float32(freq*b.field.inverseNorms[norm])))
+}
+
+// bound returns the best score that any of the summed-up postings has.
+func (b *bm25) bound(impacts segment.Impacts) float64 {
+	var best float32
+	for i := range 3 {
+		freq, norm := impacts.Pair(i)
+		if value := float32(freq) * b.field.inverseNorms[norm]; value > best {
+			best = value
+		}
+	}
+	return float64(b.weight - b.weight/(1+best))
+}
+
+func (b *bm25) explainAs(what string, doc uint32, freq float32, idf ...Explanation) Explanation {
+	norm := b.norms[doc]
+	return Explanation{float32(b.of(freq, norm)), fmt.Sprintf("weight(%s), computed as boost * idf * tf from:", what), []Explanation{
+		{Value: float32(b.boost), Description: "boost"},
+		{b.idf, "idf, sum of:", idf},
+		{1 - 1/(1+freq*b.field.inverseNorms[norm]), "tf, computed as freq / (freq + k1 * (1 - b + b * dl / avgdl)) from:", []Explanation{
+			{Value: freq, Description: "freq, occurrences in the field"},
+			{Value: saturation, Description: "k1, term saturation parameter"},
+			{Value: lengthPenalty, Description: "b, length normalization parameter"},
+			{Value: float32(segment.Length(norm)), Description: "dl, length of the field"},
+			{Value: b.field.averageLength(), Description: "avgdl, average length of the field"},
+		}},
+	}}
+}
+
+// word is a term of a field, looked up in every segment.
+type word struct {
+	field *textField
+	text  string
+	found []wordInLeaf
+	// docs is the number of live documents that have the term, in every index that is searched.
+	docs int64
+}
+
+type wordInLeaf struct {
+	segment.Term
+	live uint32 // set by counting
+}
+
+func (w *word) idf() float32 {
+	docs := float64(max(w.field.counts.Docs, w.docs))
+	return float32(math.Log(1 + (docs-float64(w.docs)+0.5)/(float64(w.docs)+0.5)))
+}
+
+func (w *word) explain() Explanation {
+	return Explanation{w.idf(), fmt.Sprintf("idf(%s), computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:", w.text), []Explanation{
+		{Value: float32(w.docs), Description: "n, number of documents containing term"},
+		{Value: float32(w.field.counts.Docs), Description: "N, total number of documents with field"},
+	}}
+}
+
+// commonest returns the word that most documents have.
+func commonest(words []*word) *word {
+	return slices.MaxFunc(words, func(a, b *word) int { return int(a.docs - b.docs) })
+}
+
+// termNode matches one term.
+type termNode struct {
+	bm25
+	scratch *scratch
+	word    *word
+	// peers are the words that stand for the same word of the query, this one among them. They share
+	// the commonest's idf, so that a rare synonym or a misspelling does not outrank what was typed.
+	peers  []*word
+	leaf   *leaf
+	cursor cursor
+}
+
+func (n *termNode) weigh() { n.setIDF(commonest(n.peers).idf()) }
+
+func (n *termNode) open(l *leaf) uint32 {
+	term := n.word.found[l.place].Term
+	if n.leaf = l; term.Docs > 0 {
+		n.cursor.reset(n.scratch, term)
+		n.norms = n.field.terms[l.place].Norms()
+	}
+	return term.Docs
+}
+
+func (n *termNode) count() uint32 {
+	found := &n.word.found[n.leaf.place]
+	if found.live == 0 {
+		found.live = n.cursor.countLive(n.scratch, n.leaf, found.Term)
+	}
+	return found.live
+}
+
+func (n *termNode) matches(dst []uint32, s span) []uint32 { return n.cursor.appendSpan(dst, s) }
+
+func (n *termNode) keep(docs []uint32) []uint32 { return n.cursor.intersect(docs, nil) }
+
+func (n *termNode) score(docs []uint32, scores []float64) []uint32 {
+	freqs := n.scratch.docs.take(len(docs))
+	docs = n.cursor.intersect(docs, freqs)
+	for i, doc := range docs {
+		scores[i] = n.of(float32(freqs[i]), n.norms[doc])
+	}
+	n.scratch.docs.give(freqs)
+	return docs
+}
+
+func (n *termNode) ceiling() float64 { return n.bound(n.cursor.TermImpacts()) }
+
+func (n *termNode) contenders(dst []uint32, s span, floor float64) []uint32 {
+	if floor <= 0 {
+		return n.matches(dst, s)
+	}
+	return n.appendReaching(dst, &n.cursor, s, floor)
+}
+
+// appendReaching appends the documents of a span whose frequency in the postings would score at least floor.
+func (b *bm25) appendReaching(dst []uint32, c *cursor, s span, floor float64) []uint32 {
+	if b.bound(c.TermImpacts()) < floor {
+		return dst
+	}
+	for block := c.seek(s.from); c.overlaps(block, s); block++ {
+		impacts := c.Impacts(block)
+		if b.bound(impacts) < floor {
+			continue
+		}
+		// Most postings have a frequency of 1. If none of those can reach the floor, their norms are not read.
+		leastFreq := uint32(1)
+		if _, norm := impacts.Pair(0); b.of(1, norm) < floor {
+			leastFreq = 2
+		}
+		docs, freqs := c.load(block), c.Freqs()
+		from, to := clip(docs, s)
+		for i := from; i < to; i++ {
+			if freqs[i] >= leastFreq && b.of(float32(freqs[i]), b.norms[docs[i]]) >= floor {
+				dst = append(dst, docs[i])
+			}
+		}
+	}
+	return dst
+}
+
+func (n *termNode) explain(doc uint32) Explanation {
+	freqs := []uint32{0}
+	n.cursor.intersect([]uint32{doc}, freqs)
+	return n.explainAs(n.String(), doc, float32(freqs[0]), commonest(n.peers).explain())
+}
+
+func (n *termNode) String() string { return n.field.name + ":" + n.word.text + formatBoost(n.boost) }

@@ -1,0 +1,252 @@
+package search
+
+import (
+	"cmp"
+
+	"sluice/mapping"
+	"sluice/search/analysis"
+	"sluice/search/index"
+)
+
+// word looks a term up in every segment, once for each search.
+func (c *compiler) word(field *textField, text string) *word {
+	key := wordKey{field, text}
+	if w, ok := c.words[key]; ok {
+		return w
+	}
+	w := &word{field: field, text: text, found: make([]wordInLeaf, len(c.leaves))}
+	term := []byte(text)
+	for i, terms := range field.terms {
+		w.found[i].Term, _ = terms.Find(term)
+	}
+	if c.words == nil {
+		c.words = map[wordKey]*word{}
+	}
+	c.words[key] = w
+	return w
+}
+
+// term makes the node of one of some peers. The caller accounts for the clause.
+func (c *compiler) term(w *word, peers []*word, s scope) *termNode {
+	n := &termNode{bm25: bm25{field: w.field, boost: s.boost}, scratch: c.scratch, word: w, peers: peers}
+	if s.scoring {
+		c.scorers, c.scored = append(c.scorers, n), append(c.scored, w)
+	}
+	return n
+}
+
+// target is a field that a text is looked for in.
+type target struct {
+	*textField
+	scope scope
+}
+
+// targets resolves the fields of a Match or a Phrase. It returns those that have words, and the nodes
+// that compare the others with the whole text.
+func (c *compiler) targets(fields []WeightedField, text string, lenient bool, s scope) (targets []target, wholes []node, err error) {
+	if len(fields) == 0 {
+		fields = c.defaultFields
+	}
+	for _, weighted := range fields {
+		if err := checkBoost(weighted.Boost); err != nil {
+			return nil, nil, err
+		}
+		f, err := c.field(weighted.Name)
+		var whole node
+		if f != nil && f.HasWords() {
+			targets = append(targets, target{c.text(f), s.boosted(weighted.Boost)})
+		}
+		if f != nil && (!f.HasWords() || f.Type == mapping.JSON && isNumber(text)) {
+			whole, err = c.equal(&columnField{Field: f}, []Value{String(text)}, s.boosted(weighted.Boost))
+		}
+		if kind := KindOf(err); err != nil && (!lenient || kind != BadValue && kind != BadRequest) {
+			return nil, nil, err
+		}
+		if whole != nil {
+			wholes = append(wholes, whole)
+		}
+	}
+	if len(targets)+len(wholes) == 0 {
+		wholes = []node{noMatch()}
+	}
+	return targets, wholes, nil
+}
+
+func isNumber(text string) bool {
+	_, err := index.NumberKey(text)
+	return err == nil
+}
+
+// joinTargets makes one node of what the words and the whole text gave.
+func (c *compiler) joinTargets(words node, wholes []node, tie float64, ifEmpty IfEmpty, s scope) (node, error) {
+	if words != nil {
+		wholes = append(wholes, words)
+	}
+	switch {
+	case len(wholes) > 0 || ifEmpty == EmptyDrops:
+		return c.anyOf(wholes, tie), checkTie(tie)
+	case ifEmpty == EmptyMatchesAll:
+		return All{}.compile(c, s)
+	default:
+		return None{}.compile(c, s)
+	}
+}
+
+func (q Match) compile(c *compiler, s scope) (node, error) {
+	targets, wholes, err := c.targets(q.Fields, q.Text, q.Lenient, s)
+	if err != nil {
+		return nil, err
+	}
+	var clauses []node
+	if len(targets) > 0 {
+		for _, clause := range q.cut(c.analyzer()) {
+			n, err := c.inEach(targets, q.Tie, func(t target) (node, error) { return c.alternatives(t, clause, 0, q.Fuzziness) })
+			if err != nil {
+				return nil, err
+			}
+			clauses = append(clauses, n)
+		}
+	}
+	least := len(clauses)
+	if !q.AllWords && len(clauses) > 1 {
+		least = q.MinShould.Of(len(clauses))
+	}
+	return c.joinTargets(c.atLeast(clauses, least, 1), wholes, q.Tie, q.IfEmpty, s)
+}
+
+func (q *Match) cut(analyzer *analysis.Analyzer) (clauses []analysis.Clause) {
+	if !q.EveryWord {
+		return analyzer.Query(q.Text)
+	}
+	analyzer.NewCutter().Cut([]byte(q.Text), func(token analysis.Token) {
+		if len(clauses) <= MaxClauses {
+			clauses = append(clauses, analysis.Clause{{{Text: string(token.Text)}}})
+		}
+	})
+	return clauses
+}
+
+func (c *compiler) inEach(targets []target, tie float64, compile func(target) (node, error)) (node, error) {
+	parts := make([]node, len(targets))
+	for i, t := range targets {
+		var err error
+		if parts[i], err = compile(t); err != nil {
+			return nil, err
+		}
+	}
+	return c.anyOf(parts, tie), nil
+}
+
+// alternatives matches any of the readings of a word or a phrase, and scores the best.
+func (c *compiler) alternatives(t target, readings []analysis.Phrase, slop int, fuzziness *Fuzziness) (node, error) {
+	var parts []node
+	var singles []*word
+	for _, reading := range readings {
+		if err := c.addClauses(len(reading)); err != nil {
+			return nil, err
+		}
+		switch {
+		case len(reading) > 1:
+			parts = append(parts, c.phrase(t, reading, slop, nil))
+		case fuzziness == nil:
+			singles = append(singles, c.word(t.textField, reading[0].Text))
+		default:
+			near, err := c.fuzzyWords(t, reading[0].Text, *fuzziness)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, near)
+		}
+	}
+	for _, w := range singles {
+		parts = append(parts, c.term(w, singles, t.scope))
+	}
+	return c.anyOf(parts, 0), nil
+}
+
+// phrase matches terms at their distances. If there are completions, any of them takes the last one's place.
+func (c *compiler) phrase(t target, terms analysis.Phrase, slop int, completions []*word) node {
+	n := &phraseNode{bm25: bm25{field: t.textField, boost: t.scope.boost}, alignment: alignment{slop: slop}}
+	required := make([]node, len(terms))
+	for i, term := range terms {
+		words, twin := completions, -1
+		if i < len(terms)-1 || completions == nil {
+			words = []*word{c.word(t.textField, term.Text)}
+			for j, earlier := range terms[:i] {
+				if earlier.Text == term.Text {
+					twin = j
+				}
+			}
+		}
+		fillers, parts := make([]*termNode, len(words)), make([]node, len(words))
+		for j, w := range words {
+			fillers[j] = c.term(w, words, t.scope)
+			parts[j] = fillers[j]
+		}
+		n.slots, n.terms = append(n.slots, slot{offset: term.Position, twin: twin}), append(n.terms, fillers)
+		required[i] = c.anyOf(parts, 0)
+	}
+	if n.all = c.allOf(required, nil, nil); t.scope.scoring {
+		c.scorers = append(c.scorers, n)
+	}
+	return n
+}
+
+func (q Phrase) compile(c *compiler, s scope) (node, error) {
+	if q.Slop < 0 {
+		return nil, Errorf(BadRequest, "a phrase's slop cannot be negative")
+	}
+	q.Slop = min(q.Slop, 1<<30)
+	targets, wholes, err := c.targets(q.Fields, q.Text, q.Lenient, s)
+	if err != nil {
+		return nil, err
+	}
+	var words node
+	if readings := c.analyzer().Phrases(q.Text); len(readings) > 0 {
+		words, err = c.inEach(targets, q.Tie, func(t target) (node, error) {
+			if q.Prefix {
+				return q.compilePrefix(c, t, readings)
+			}
+			return c.alternatives(t, readings, q.Slop, nil)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c.joinTargets(words, wholes, q.Tie, q.IfEmpty, s)
+}
+
+func (q *Phrase) compilePrefix(c *compiler, t target, readings []analysis.Phrase) (node, error) {
+	most, err := expansionLimit(q.MaxExpansions)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]node, len(readings))
+	for i, reading := range readings {
+		last := reading[len(reading)-1].Text
+		// The word as it was typed is one of its own completions, so there is always one.
+		completions := []*word{c.word(t.textField, last)}
+		seen := 0
+		for term := range c.liveTerms(t.textField, &termFilter{keyRange: withPrefix(last)}) {
+			if string(term) != last {
+				completions = append(completions, c.word(t.textField, string(term)))
+			}
+			if seen++; seen == most {
+				break
+			}
+		}
+		if err := c.addClauses(len(reading) + len(completions) - 1); err != nil {
+			return nil, err
+		}
+		parts[i] = c.phrase(t, reading, q.Slop, completions)
+	}
+	return c.anyOf(parts, 0), nil
+}
+
+func expansionLimit(asked int) (int, error) {
+	const usual = 50
+	if asked < 0 || asked > MaxExpansions {
+		return 0, Errorf(LimitPassed, "a word may be expanded to at most %d terms, not %d", MaxExpansions, asked)
+	}
+	return cmp.Or(asked, usual), nil
+}
