@@ -65,16 +65,11 @@ func (x *index) search(ctx context.Context, filters []string, params url.Values)
 	return reply.Response, nil
 }
 
-// termEscaper prepares a value for the comma-separated list of the terms parser.
-var termEscaper = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
-
 func (x *index) Find(ctx context.Context, ids []string) ([]cluster.Copy, error) {
-	escaped := make([]string, len(ids))
-	for i, id := range ids {
-		escaped[i] = termEscaper.Replace(id)
-	}
-	found, err := x.search(ctx, []string{"{!terms f=id separator=, cache=false v=$wanted}"}, url.Values{
-		"wanted": {strings.Join(escaped, ",")}, "fl": {"id," + hashField + "," + routeField}, "rows": {strconv.Itoa(len(ids))},
+	// The terms parser knows no escapes, and takes a blank list for an empty one.
+	separator := "-" + cluster.Token()
+	found, err := x.search(ctx, []string{"{!terms f=id separator=" + separator + " cache=false v=$wanted}"}, url.Values{
+		"wanted": {separator + strings.Join(ids, separator)}, "fl": {"id," + hashField + "," + routeField}, "rows": {strconv.Itoa(len(ids))},
 	})
 	copies := make([]cluster.Copy, len(found.Docs))
 	for i, doc := range found.Docs {

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/internal/bench/workload"
+)
+
+// change names a row, and what it has become.
+type change struct {
+	id       int
+	revision int
+}
+
+// deleted is the revision of a row that is gone.
+const deleted = -1
+
+// inserts returns the first revisions of a range of rows.
+func inserts(first, last int) (changes []change) {
+	for id := first; id <= last; id++ {
+		changes = append(changes, change{id: id})
+	}
+	return changes
+}
+
+// lastID is the highest id once the backlog has been applied.
+func (b *bench) lastID() int { return b.rows + b.rows*3/10 }
+
+// afterBacklog returns a row's revision after the backlog, which updates 9% of the rows and deletes 1%.
+func (b *bench) afterBacklog(id int) int {
+	switch {
+	case id > b.rows || id%10 != 0:
+		return 0
+	case id%100 == 0:
+		return deleted
+	}
+	return 1
+}
+
+// backlog returns the single updates and deletes in random order, then the inserts.
+func (b *bench) backlog() (singles, inserted []change) {
+	for id := 1; id <= b.rows; id++ {
+		if revision := b.afterBacklog(id); revision != 0 {
+			singles = append(singles, change{id, revision})
+		}
+	}
+	rand.New(rand.NewPCG(b.Seed, 0)).Shuffle(len(singles), func(i, j int) { singles[i], singles[j] = singles[j], singles[i] })
+	return singles, inserts(b.rows+1, b.lastID())
+}
+
+// commitBacklog makes each single change, and each hundred inserts, a transaction.
+func (b *bench) commitBacklog(ctx context.Context) error {
+	const rowsPerInsert, statementsPerCall = 100, 50
+	singles, inserted := b.backlog()
+	// Waiting for the disk 100,000 times would only make the run longer.
+	statements := []string{"SET GLOBAL sync_binlog = 0"}
+	for _, c := range singles {
+		if c.revision == deleted {
+			statements = append(statements, fmt.Sprint("DELETE FROM item WHERE id=", c.id))
+		} else {
+			statements = append(statements, b.updateStatement(b.Revision(c.id, c.revision)))
+		}
+	}
+	for some := range slices.Chunk(inserted, rowsPerInsert) {
+		statements = append(statements, b.insertStatement(some[0].id, some[len(some)-1].id))
+	}
+	b.changed = true
+	for some := range slices.Chunk(append(statements, "SET GLOBAL sync_binlog = 1"), statementsPerCall) {
+		if _, err := b.db.ExecContext(ctx, strings.Join(some, ";")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const writerSessions = 8
+
+// whileWriting runs work while single rows are updated at a rate. An update changes only `updated`,
+// so the documents stay comparable, and each index still has to take a whole document. If there is
+// a peer, it is sent the same documents five times a second.
+func (b *bench) whileWriting(ctx context.Context, perSecond int, to peer, work func() error) error {
+	if perSecond == 0 {
+		return work()
+	}
+	working, finish := context.WithCancel(ctx)
+	group, working := errgroup.WithContext(working)
+	for range writerSessions {
+		group.Go(func() error {
+			return repeat(working, writerSessions*time.Second/time.Duration(perSecond), func() error {
+				_, err := b.db.ExecContext(ctx, "UPDATE item SET updated = updated + INTERVAL 1 SECOND WHERE id = ?", b.untouchedID())
+				return err
+			})
+		})
+	}
+	if to != nil {
+		const bulksPerSecond = 5
+		group.Go(func() error {
+			return repeat(working, time.Second/bulksPerSecond, func() error {
+				changes := make([]change, max(1, perSecond/bulksPerSecond))
+				for i := range changes {
+					changes[i].id = b.untouchedID()
+				}
+				return to.stream(ctx, to.encode(b.Workload, changes))
+			})
+		})
+	}
+	err := work()
+	finish()
+	return errors.Join(err, group.Wait())
+}
+
+// untouchedID draws a row that the backlog leaves alone.
+func (b *bench) untouchedID() int {
+	for {
+		if id := 1 + rand.IntN(b.rows); b.afterBacklog(id) == 0 {
+			return id
+		}
+	}
+}
+
+// repeat calls work once an interval until ctx ends, and makes up for the calls that it is late with.
+func repeat(ctx context.Context, interval time.Duration, work func() error) error {
+	for next := time.Now().Add(rand.N(interval)); sleep(ctx, time.Until(next)) == nil && ctx.Err() == nil; next = next.Add(interval) {
+		if err := work(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// peer is a search server that is sent ready-made requests.
+type peer interface {
+	encode(w *workload.Workload, changes []change) string
+	// write applies a request to an index, and refresh makes that index searchable and durable.
+	write(ctx context.Context, index, body string) error
+	refresh(ctx context.Context, index string) error
+	// stream applies a request to the index that is searched, where it shows within a second.
+	stream(ctx context.Context, body string) error
+}
+
+// send times ready-made bulks into an index, from the first byte until they are searchable and durable.
+func (b *bench) send(ctx context.Context, to peer, index string, changes []change) (time.Duration, error) {
+	const connections = 3
+	perBulk := 5000
+	if b.Articles {
+		perBulk /= 10
+	}
+	var bodies []string
+	for some := range slices.Chunk(changes, perBulk) {
+		bodies = append(bodies, to.encode(b.Workload, some))
+	}
+	if err := b.settle(ctx); err != nil {
+		return 0, err
+	}
+	return timed(func() error {
+		group, sending := errgroup.WithContext(ctx)
+		group.SetLimit(connections)
+		for _, body := range bodies {
+			group.Go(func() error { return to.write(sending, index, body) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		return to.refresh(ctx, index)
+	})
+}
+
+// warmUp gives a peer's compiler the work of a load to learn from, in an index that nothing else uses.
+func (b *bench) warmUp(ctx context.Context, to peer, index string) error {
+	rows := min(b.rows, 150_000)
+	if b.Articles {
+		rows = min(b.rows, 10_000)
+	}
+	_, err := b.send(ctx, to, index, inserts(1, rows))
+	return err
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"time"
+
+	"sluice/internal/bench/workload"
+	"sluice/internal/testbed"
+)
+
+//go:embed peers/opensearch.json
+var openSearchIndex string
+
+// direct is the index that takes ready-made bulks, and the searches.
+const direct = "direct"
+
+type openSearchPeer struct {
+	*testbed.SearchServer
+	load time.Duration
+}
+
+// needOpenSearch returns a warm OpenSearch that holds the table as it was first filled, or nil in a run without peers.
+func (b *bench) needOpenSearch(ctx context.Context) (*openSearchPeer, error) {
+	if !b.peers || b.openSearch != nil {
+		return b.openSearch, nil
+	}
+	log.Print("starting and loading OpenSearch")
+	server, err := testbed.StartOpenSearch(ctx, testbed.OpenSearchOptions{JVM: testbed.JVM{Heap: b.heap, Tuned: true}})
+	if err != nil {
+		return nil, err
+	}
+	b.atExit(server.Close)
+	o := &openSearchPeer{SearchServer: server}
+	b.openSearch = o
+	if err := o.create(ctx, "warm"); err != nil {
+		return nil, err
+	}
+	if err := b.warmUp(ctx, o, "warm"); err != nil {
+		return nil, err
+	}
+	if err := o.create(ctx, direct); err != nil {
+		return nil, err
+	}
+	if o.load, err = b.send(ctx, o, direct, inserts(1, b.rows)); err != nil {
+		return nil, err
+	}
+	return o, b.checkDocuments(ctx, o.api(direct))
+}
+
+func (o *openSearchPeer) create(ctx context.Context, index string) error {
+	_, err := o.Call(ctx, http.MethodPut, "/"+index, openSearchIndex)
+	return err
+}
+
+func (o *openSearchPeer) api(index string) api {
+	return api{name: "OpenSearch", url: o.URL + "/" + index}
+}
+
+func (o *openSearchPeer) encode(w *workload.Workload, changes []change) string {
+	var body []byte
+	for _, c := range changes {
+		if c.revision == deleted {
+			body = fmt.Appendf(body, `{"delete":{"_id":"%d"}}`+"\n", c.id)
+		} else {
+			body = fmt.Appendf(body, `{"index":{"_id":"%d"}}`+"\n", c.id)
+			body = append(w.Revision(c.id, c.revision).AppendJSON(body), '\n')
+		}
+	}
+	return string(body)
+}
+
+func (o *openSearchPeer) write(ctx context.Context, index, body string) error {
+	reply, err := fetchJSON(ctx, o.api(index).url+"/_bulk?filter_path=errors", body)
+	if reply.Get("errors").Bool() {
+		return errors.New("OpenSearch refused items of a bulk")
+	}
+	return err
+}
+
+// refresh needs no flush: the server syncs its log before it answers a bulk.
+func (o *openSearchPeer) refresh(ctx context.Context, index string) error {
+	return fetch(ctx, o.api(index).url+"/_refresh", "", io.Discard)
+}
+
+func (o *openSearchPeer) stream(ctx context.Context, body string) error {
+	return o.write(ctx, direct, body)
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"sluice/internal/testbed"
+)
+
+const (
+	queriesPerKind   = 50_000
+	queryConnections = 4
+)
+
+//go:embed wrk.lua
+var wrkScript []byte
+
+var wrk = testbed.Program{Name: "wrk", Executable: "bin/wrk", Commands: []string{"wrk"}, Apt: []string{"wrk"}}
+
+// contest is one dialect's queries, to sluice and to a peer.
+type contest struct {
+	dialect      string
+	kinds        []kind
+	ours, theirs api
+	// peer is nil in a run without peers.
+	peer peer
+}
+
+func (b *bench) measureSolrQueries(ctx context.Context) error {
+	c := contest{dialect: "Solr API", kinds: solrKinds, ours: b.sluice.solrAPI()}
+	solr, err := b.needSolr(ctx)
+	if err != nil {
+		return err
+	}
+	if solr != nil {
+		c.peer, c.theirs = solr, solr.api(smartcn)
+	}
+	return b.measureQueries(ctx, c)
+}
+
+func (b *bench) measureElasticsearchQueries(ctx context.Context) error {
+	c := contest{dialect: "Elasticsearch API", kinds: elasticsearchKinds, ours: b.sluice.elasticsearchAPI()}
+	openSearch, err := b.needOpenSearch(ctx)
+	if err != nil {
+		return err
+	}
+	if openSearch != nil {
+		c.peer, c.theirs = openSearch, openSearch.api(direct)
+	}
+	return b.measureQueries(ctx, c)
+}
+
+func (b *bench) measureQueries(ctx context.Context, c contest) (failures error) {
+	if err := errors.Join(os.WriteFile(b.wrkScript(), wrkScript, 0o600), b.settle(ctx)); err != nil {
+		return err
+	}
+	requests := make([][]request, len(c.kinds))
+	for i, k := range c.kinds {
+		q := drawer{Workload: b.Workload, random: rand.New(rand.NewPCG(b.Seed, uint64(i))), rows: b.rows}
+		for range queriesPerKind {
+			requests[i] = append(requests[i], k.draw(q))
+		}
+	}
+	if c.peer != nil {
+		// Java's compiler sees every kind before any is timed.
+		log.Printf("warming %s", c.theirs.name)
+		for i, k := range c.kinds {
+			if _, err := b.drive(ctx, c.theirs, k, requests[i], 2*b.seconds); err != nil {
+				return err
+			}
+		}
+	}
+	for i, k := range c.kinds {
+		if err := b.measureKind(ctx, c, k, requests[i]); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", k.name, err))
+		}
+	}
+	return failures
+}
+
+// measureKind lets the two sides take turns, so that a slow spell of the machine hits both.
+func (b *bench) measureKind(ctx context.Context, c contest, k kind, requests []request) (err error) {
+	r := result{name: c.dialect + ": " + k.name, unit: perSecond, peer: c.theirs.name, ratio: b.target(2, 1.5)}
+	if r.note, err = describeMatches(ctx, c, requests); err != nil {
+		return err
+	}
+	round := func(a api, best *float64) func() error {
+		return func() error {
+			perSecond, err := b.drive(ctx, a, k, requests, b.seconds)
+			*best = max(*best, perSecond)
+			return err
+		}
+	}
+	for range b.rounds {
+		if err := b.whileWriting(ctx, b.writes, nil, round(c.ours, &r.ours)); err != nil {
+			return err
+		}
+		if c.peer == nil {
+			continue
+		}
+		if err := b.asPeer(ctx, b.writes, c.peer, round(c.theirs, &r.theirs)); err != nil {
+			return err
+		}
+	}
+	b.record(r)
+	return nil
+}
+
+// describeMatches says how many documents a query matches on each side, since analysers differ. It
+// fails if a side finds nothing, which would be quick for the wrong reason.
+func describeMatches(ctx context.Context, c contest, requests []request) (string, error) {
+	const samples = 200
+	sides := []api{c.ours}
+	if c.peer != nil {
+		sides = append(sides, c.theirs)
+	}
+	var means []string
+	for _, side := range sides {
+		var total int64
+		for _, r := range requests[:samples] {
+			reply, err := fetchJSON(ctx, side.url+r.path, r.body)
+			if err != nil {
+				return "", err
+			}
+			total += reply.Get("response.numFound").Int() + reply.Get("hits.total.value").Int()
+			if reply.Get("doc.id").Exists() || reply.Get("_source.id").Exists() {
+				total++
+			}
+		}
+		if total == 0 {
+			return "", fmt.Errorf("%s finds nothing for %v", side.name, requests[0])
+		}
+		means = append(means, fmt.Sprintf("%.0f", float64(total)/samples))
+	}
+	return "mean matches " + strings.Join(means, " and "), nil
+}
+
+func (b *bench) wrkScript() string { return filepath.Join(b.dir, "wrk.lua") }
+
+// drive sends requests for some seconds, and returns how many were answered in each.
+func (b *bench) drive(ctx context.Context, a api, k kind, requests []request, seconds int) (float64, error) {
+	program, err := wrk.Find(ctx)
+	if err != nil {
+		return 0, err
+	}
+	base, err := url.Parse(a.url)
+	if err != nil {
+		return 0, err
+	}
+	var lines strings.Builder
+	for _, r := range requests {
+		lines.WriteString(base.Path + r.path + "\t" + r.body + "\n")
+	}
+	file := filepath.Join(b.dir, a.name+"-"+k.file+".requests")
+	if err := os.WriteFile(file, []byte(lines.String()), 0o600); err != nil {
+		return 0, err
+	}
+	output, err := exec.CommandContext(ctx, program, "-t1", fmt.Sprint("-c", queryConnections), fmt.Sprint("-d", seconds),
+		"--timeout", "60", "-s", b.wrkScript(), a.url, "--", file).CombinedOutput()
+	var answered, microseconds, failed int
+	if err == nil {
+		_, totals, _ := strings.Cut(string(output), "totals: ")
+		_, err = fmt.Sscan(totals, &answered, &microseconds, &failed)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("wrk: %w\n%s", err, output)
+	}
+	if failed > 0 {
+		return 0, fmt.Errorf("%s failed %d requests:\n%s", a.name, failed, output)
+	}
+	return rate(answered, time.Duration(microseconds)*time.Microsecond), nil
+}
