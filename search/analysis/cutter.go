@@ -17,6 +17,7 @@ type Cutter struct {
 	*Analyzer
 	folded    []byte
 	stemCache map[string][]byte
+	warmed    uint32
 }
 
 // NewCutter returns a Cutter, which is cheap to make and cheaper to keep.
@@ -29,8 +30,13 @@ func (c *Cutter) Cut(text []byte, emit func(Token)) (atoms int) {
 		emit = c.withoutStopwords(emit)
 	}
 	d := c.dictionary
-	atomEnd := 0
+	atomEnd, warmEnd := 0, 0
 	for at := 0; at < len(text); {
+		if at >= warmEnd {
+			const warmBytes = 384
+			warmEnd = min(at+warmBytes, len(text))
+			c.warmed += d.warm(text[at:warmEnd])
+		}
 		char := readCharacter(text, at)
 		next := at + int(char.size)
 		first := d.first(char.folded)

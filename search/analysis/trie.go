@@ -35,13 +35,36 @@ func edgeHash(parent uint32, char rune) uint64 {
 }
 
 func (t *trie) filterBit(hash uint64) (word *uint64, bit uint64) {
-	return &t.filter[int(hash>>26)&(len(t.filter)-1)], 1 << (hash >> 20 & 63)
+	return &t.filter[int(hash>>26)&(len(t.filter)-1)], hash >> 20 & 63
+}
+
+func (t *trie) home(hash uint64) uint32 {
+	return directNodes + uint32((hash>>32)*uint64(len(t.nodes)-directNodes)>>32)
+}
+
+// warm loads the nodes for the pairs of Chinese characters in text, and returns a sum of no meaning
+// that keeps the loads from being compiled away. A walk waits for each node before it knows the next,
+// while these loads depend on no branch and so overlap.
+func (t *trie) warm(text []byte) (sum uint32) {
+	var previous rune
+	for at := 0; at+2 < len(text); {
+		if !isPlainHan(text[at]) {
+			at++
+			continue
+		}
+		char := rune(text[at]&0xF)<<12 | rune(text[at+1]&0x3F)<<6 | rune(text[at+2]&0x3F)
+		hash := edgeHash(uint32(previous), char)
+		word, bit := t.filterBit(hash)
+		present := uint32(*word >> bit & 1)
+		sum += t.nodes[t.home(hash)&-present].word + t.nodes[char].word
+		previous, at = char, at+3
+	}
+	return sum
 }
 
 // slot returns where the edge is, or the free slot where it belongs.
 func (t *trie) slot(parent uint32, char rune, hash uint64) uint32 {
-	i := directNodes + uint32((hash>>32)*uint64(len(t.nodes)-directNodes)>>32)
-	for {
+	for i := t.home(hash); ; {
 		if n := &t.nodes[i]; n.char == 0 || n.char == char && n.parent == parent {
 			return i
 		}
@@ -62,7 +85,7 @@ func (t *trie) first(char rune) uint32 {
 // next returns the node that char leads to from parent, or root if there is none.
 func (t *trie) next(parent uint32, char rune) uint32 {
 	hash := edgeHash(parent, char)
-	if word, bit := t.filterBit(hash); *word&bit == 0 {
+	if word, bit := t.filterBit(hash); *word>>bit&1 == 0 {
 		return root
 	}
 	if i := t.slot(parent, char, hash); t.nodes[i].char != 0 {
@@ -116,7 +139,7 @@ func (t *trie) insert(word string, number uint32) {
 		if parent != root || char >= directNodes {
 			hash := edgeHash(parent, char)
 			filter, bit := t.filterBit(hash)
-			*filter |= bit
+			*filter |= 1 << bit
 			t.nodes[parent].children |= 1 << (char & 31)
 			at = t.slot(parent, char, hash)
 		}
