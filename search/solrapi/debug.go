@@ -28,14 +28,14 @@ func (c *call) debugSections() (d debugSections) {
 
 var parserClasses = map[string]string{"edismax": "ExtendedDismaxQParser", "dismax": "DisMaxQParser"}
 
-func (c *call) writeDebug(sections debugSections, result *search.Result) {
+func (c *call) writeDebug(sections debugSections, parsed string, hits []search.Hit) {
 	e := c.out
 	e.key("debug").begin(object)
 	if sections.query {
 		e.key("rawquerystring").text(c.get("q"))
 		e.key("querystring").text(c.get("q"))
-		e.key("parsedquery").text(result.Parsed)
-		e.key("parsedquery_toString").text(result.Parsed)
+		e.key("parsedquery").text(parsed)
+		e.key("parsedquery_toString").text(parsed)
 		e.key("QParser").text(cmp.Or(parserClasses[c.get("defType")], "LuceneQParser"))
 		if filters := c.all("fq"); filters != nil {
 			writeTexts(e.key("filter_queries"), filters)
@@ -43,8 +43,8 @@ func (c *call) writeDebug(sections debugSections, result *search.Result) {
 	}
 	if sections.results {
 		e.key("explain").begin(object)
-		for i := range result.Hits {
-			if hit := &result.Hits[i]; sections.structured && hit.Explanation != nil {
+		for i := range hits {
+			if hit := &hits[i]; sections.structured && hit.Explanation != nil {
 				writeExplanation(e.key(hit.ID), hit.Explanation)
 			} else {
 				e.key(hit.ID).text("\n" + explanationText(hit.Explanation))

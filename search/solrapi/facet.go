@@ -63,12 +63,13 @@ func (c *call) queryFacet(p *plan, text string) facet {
 	if _, named := s.local.lookup("key"); !named {
 		key = text
 	}
-	place := p.aggregate(search.Aggregation{Of: search.ByQuery{Query: c.subquery(text)}, Exclude: s.excluded()})
-	if p.queryTexts == nil {
-		p.queryTexts = map[int]string{}
-	}
-	p.queryTexts[place] = text
+	place := p.aggregate(search.Aggregation{Of: c.byQuery(p, text), Exclude: s.excluded()})
 	return facet{key, place, func(e encoder, counts *search.Aggregate) { e.integer(counts.Buckets[0].Count) }}
+}
+
+func (c *call) byQuery(p *plan, text string) search.ByQuery {
+	p.queryTexts = append(p.queryTexts, text)
+	return search.ByQuery{Query: c.subquery(text)}
 }
 
 func (c *call) fieldFacet(p *plan, text string) facet {

@@ -8,7 +8,7 @@ import (
 	"sluice/search"
 )
 
-// maxRanges bounds the ranges of one facet.range.
+// maxRanges bounds the ranges of all the range facets of a request.
 const maxRanges = 10_000
 
 // rangeLayout is what the reply to a facet.range needs besides the counts.
@@ -24,9 +24,15 @@ type rangeLayout struct {
 
 func (c *call) rangeFacet(p *plan, text string) facet {
 	s, key := c.subject(text)
-	layout := rangeLayout{field: c.field("facet.range", s.field), minCount: int64(s.integer("facet.mincount", 0))}
-	if c.findEdges(s, &layout); c.err != nil {
-		return facet{}
+	layout, ranges := c.rangesOf(s)
+	layout.minCount = int64(s.integer("facet.mincount", 0))
+	return facet{key, p.aggregate(search.Aggregation{Of: ranges, Exclude: s.excluded()}), layout.write}
+}
+
+func (c *call) rangesOf(s scope) (*rangeLayout, search.ByRange) {
+	layout := &rangeLayout{field: c.field("facet.range", s.field)}
+	if c.findEdges(s, layout); c.err != nil {
+		return layout, search.ByRange{}
 	}
 	include := c.choices(s, "facet.range.include", "lower", "upper", "edge", "outer")
 	if include == nil {
@@ -52,8 +58,7 @@ func (c *call) rangeFacet(p *plan, text string) facet {
 	for _, name := range layout.others {
 		ranges = append(ranges, others[name])
 	}
-	place := p.aggregate(search.Aggregation{Of: search.ByRange{Field: s.field, Ranges: ranges}, Exclude: s.excluded()})
-	return facet{key, place, layout.write}
+	return layout, search.ByRange{Field: s.field, Ranges: ranges}
 }
 
 // choices returns those of the choices that a parameter lists, which may also say all or none.
@@ -100,14 +105,15 @@ func (c *call) findEdges(s scope, layout *rangeLayout) {
 
 	layout.edges = []search.Value{start}
 	for edge := start; c.err == nil && edge.Compare(end) < 0; {
+		c.ranges++
 		following, err := next(edge)
 		switch {
 		case err != nil:
 			c.fail(err)
 		case following.Compare(edge) <= 0:
 			c.fail(badRequest("facet.range.gap must lead forward from %s", edge))
-		case len(layout.edges) > maxRanges:
-			c.fail(limitPassed("facet.range=%s has more than %d ranges: widen facet.range.gap", s.field, maxRanges))
+		case c.ranges > maxRanges:
+			c.fail(limitPassed("the request has more than %d ranges: widen the gap of the facet on %s", maxRanges, s.field))
 		case following.Compare(end) > 0 && s.flag("facet.range.hardend", false):
 			following = end
 		}

@@ -51,6 +51,7 @@ type call struct {
 	clock        clock
 	depth        int // of embedded queries
 	embedded     int // queries so far
+	ranges       int // of range facets so far
 
 	out  encoder
 	json jsonEncoder

@@ -17,9 +17,9 @@ var jsonParams = map[string]string{
 
 // addJSON adds the parameters of a JSON request. As in Solr, its keys win over the URL's parameters,
 // and those win over its "params".
-func (p *params) addJSON(body []byte) error {
+func (p *params) addJSON(body string) error {
 	var request map[string]json.RawMessage
-	if err := json.Unmarshal(body, &request); err != nil {
+	if err := json.Unmarshal(strictJSON(body), &request); err != nil {
 		return badRequest("the JSON request is not an object: %v", err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(request)) {

@@ -214,7 +214,7 @@ func (c *call) readParams() error {
 	}
 	if request := c.get("json"); request != "" {
 		c.set("json", "")
-		return c.addJSON([]byte(request))
+		return c.addJSON(request)
 	}
 	return nil
 }
@@ -232,7 +232,7 @@ func (c *call) readBody() error {
 	case text == "":
 		return nil
 	case text[0] == '{': // curl sends JSON under the type of a form
-		return c.addJSON([]byte(text))
+		return c.addJSON(text)
 	case mediaType == "application/x-www-form-urlencoded":
 		return c.addForm(text)
 	}

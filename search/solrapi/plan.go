@@ -16,11 +16,14 @@ type plan struct {
 	fields *fieldList
 	cursor string
 	debug  debugSections
-	// facets and stats are nil unless they were asked for.
-	facets *facets
-	stats  []statistic
-	// queryTexts has the text of each ByQuery by its place in Aggregations, for shards that are Solr cores.
-	queryTexts map[int]string
+	// These four are nil unless they were asked for.
+	facets     *facets
+	stats      []statistic
+	jsonFacets []jsonFacet
+	grouping   *grouping
+	expand     bool
+	// queryTexts has the text of each ByQuery in Aggregations, depth first, for shards that are Solr cores.
+	queryTexts []string
 }
 
 // aggregate adds an aggregation, and returns its place among the result's aggregates.
@@ -38,8 +41,8 @@ func (c *call) planMatches() *plan {
 	p.Query, local = c.query(c.get("q"), c.get("defType"))
 	p.QueryTags = splitList(local.get("tag"))
 	for _, text := range c.all("fq") {
-		if local, _ := c.localParams(text); local.get("type") == "collapse" {
-			c.planCollapse(p, local)
+		if c.isCollapse(text) {
+			c.planCollapse(p, text)
 			continue
 		}
 		query, local := c.query(text, "")
@@ -63,6 +66,15 @@ func (c *call) planSearch() (*plan, error) {
 	}
 	if c.flag("stats", false) {
 		c.planStats(p)
+	}
+	if texts := c.all("json.facet"); texts != nil {
+		c.planJSONFacets(p, texts)
+	}
+	if p.expand = c.flag("expand", false); p.expand && p.Collapse == nil {
+		c.fail(badRequest("expand=true needs fq={!collapse field=NAME}"))
+	}
+	if c.flag("group", false) {
+		c.planGrouping(p)
 	}
 	if c.flag("hl", false) {
 		p.Highlight = c.highlight()
@@ -115,7 +127,13 @@ var nullPolicies = map[string]search.MissingGroup{
 	"ignore": search.MissingDropped, "expand": search.MissingApart, "collapse": search.MissingTogether,
 }
 
-func (c *call) planCollapse(p *plan, local paramList) {
+func (c *call) isCollapse(filter string) bool {
+	local, _ := c.localParams(filter)
+	return local.get("type") == "collapse"
+}
+
+func (c *call) planCollapse(p *plan, filter string) {
+	local, _ := c.localParams(filter)
 	if p.Collapse != nil {
 		c.fail(badRequest("a request can have only one {!collapse}"))
 	}

@@ -103,8 +103,9 @@ func appendPlainJSON(dst []byte, value any) ([]byte, error) {
 func (c *call) forwarded(p *plan) url.Values {
 	form := url.Values{}
 	for _, given := range c.list {
-		switch family, _, _ := strings.Cut(given.name, "."); family {
-		case "shards", "wt", "qt", "json", "indent", "omitHeader", "distrib", "sluice":
+		switch given.name {
+		case "shards", "shards.info", "shards.tolerant", "shards.rows", "shards.start", "distrib",
+			"wt", "qt", "json", "json.nl", "indent", "omitHeader", statisticsParam:
 		default:
 			form.Add(given.name, given.value)
 		}
@@ -116,6 +117,8 @@ func (c *call) forwarded(p *plan) url.Values {
 	if p.Aggregations == nil {
 		form.Del("facet")
 		form.Del("stats")
+		form.Del("json.facet")
+		form.Del("group.ngroups")
 	}
 	return form
 }

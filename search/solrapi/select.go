@@ -23,10 +23,24 @@ func (c *call) serveSelect() error {
 	if err != nil {
 		return err
 	}
-	if c.wantsCSV() {
-		return c.writeCSV(p.fields, result.Hits, result.TimedOut || shards.partial())
+	var groups []group
+	if p.expand || p.grouping != nil && !p.grouping.flat {
+		if groups, err = c.searchGroups(p, result.Hits, shards); err != nil {
+			return err
+		}
 	}
-	return c.writeResult(p, result, shards)
+	shown := result.Hits
+	if p.grouping != nil && !p.grouping.flat {
+		shown = nil
+	}
+	for _, group := range groups {
+		shown = append(shown, group.members.Hits...)
+		result.TimedOut = result.TimedOut || group.members.TimedOut
+	}
+	if c.wantsCSV() {
+		return c.writeCSV(p.fields, shown, result.TimedOut || shards.partial())
+	}
+	return c.writeResult(p, result, groups, shown, shards)
 }
 
 // search runs a plan on the shards or, if there are none, on the request's index.
@@ -56,19 +70,18 @@ func (c *call) search(p *plan, shards *shardSet) (*search.Result, error) {
 	return run(p)
 }
 
-func (c *call) writeResult(p *plan, result *search.Result, shards *shardSet) error {
+// writeResult takes shown as every hit in the reply, those in groups too.
+func (c *call) writeResult(p *plan, result *search.Result, groups []group, shown []search.Hit, shards *shardSet) error {
 	e := c.out
 	c.begin(http.StatusOK, result.TimedOut || shards.partial())
 	if shards != nil && shards.info {
 		shards.writeInfo(e)
 	}
-	e.key("response").beginDocuments(documentList{
-		found: result.Total, start: int64(p.Offset), approximate: result.TimedOut, scored: p.Scores, maxScore: result.MaxScore,
-	})
-	for i := range result.Hits {
-		c.writeDocument(&result.Hits[i], p.fields, document)
+	if p.grouping == nil || p.grouping.main {
+		c.writeDocuments("response", p, p.Offset, result)
+	} else {
+		c.writeGrouped(p, result, groups)
 	}
-	e.end()
 	if p.cursor != "" {
 		mark, err := p.nextCursor(result.Hits)
 		if err != nil {
@@ -79,16 +92,32 @@ func (c *call) writeResult(p *plan, result *search.Result, shards *shardSet) err
 	if p.facets != nil {
 		p.facets.write(e, result.Aggregates)
 	}
+	if p.jsonFacets != nil {
+		writeJSONBucket(e.key("facets"), p.jsonFacets, &search.Bucket{Count: result.Total, Sub: result.Aggregates}, nil)
+	}
+	if p.expand {
+		c.writeExpanded(p, groups)
+	}
 	if p.Highlight != nil {
-		writeHighlights(e, result.Hits)
+		writeHighlights(e, shown)
 	}
 	if p.stats != nil {
 		writeStats(e, p.stats, result.Aggregates)
 	}
 	if p.debug != (debugSections{}) {
-		c.writeDebug(p.debug, result)
+		c.writeDebug(p.debug, result.Parsed, shown)
 	}
 	return c.finish(http.StatusOK)
+}
+
+func (c *call) writeDocuments(key string, p *plan, start int, result *search.Result) {
+	c.out.key(key).beginDocuments(documentList{
+		found: result.Total, start: int64(start), approximate: result.TimedOut, scored: p.Scores, maxScore: result.MaxScore,
+	})
+	for i := range result.Hits {
+		c.writeDocument(&result.Hits[i], p.fields, document)
+	}
+	c.out.end()
 }
 
 var errPartialCSV = statusErrorf(http.StatusServiceUnavailable, "the result is partial, and wt=csv has no way to say so")

@@ -32,8 +32,8 @@ type solrReply struct {
 }
 
 func (r *replica) searchSolr(ctx context.Context, c *call, p *plan) (*search.Result, error) {
-	if p.cursor != "" {
-		return nil, badRequest("cursorMark is not supported over a Solr core")
+	if p.cursor != "" || p.grouping != nil {
+		return nil, badRequest("cursorMark and group are not supported over a Solr core")
 	}
 	form := c.solrForm(p)
 	form.Set("start", "0")
@@ -76,7 +76,7 @@ func (r *replica) searchSolr(ctx context.Context, c *call, p *plan) (*search.Res
 // solrForm asks for the plan's matches in its order, with the fields that it returns and sorts by.
 func (c *call) solrForm(p *plan) url.Values {
 	form := c.forwarded(p)
-	for _, name := range [...]string{"facet", "stats", "debug", "debugQuery"} {
+	for _, name := range [...]string{"facet", "stats", "expand", "debug", "debugQuery"} {
 		form.Del(name)
 	}
 	fields := []string{mapping.IDField, "*"}

@@ -35,7 +35,7 @@ func addSolrFacets(form url.Values, p *plan) error {
 	if len(p.Aggregations) == 0 {
 		return nil
 	}
-	facets, err := solrFacets(p.Aggregations, p.queryTexts)
+	facets, err := solrFacets(p.Aggregations, new(p.queryTexts))
 	if err != nil {
 		return err
 	}
@@ -44,10 +44,14 @@ func addSolrFacets(form url.Values, p *plan) error {
 	return err
 }
 
-func solrFacets(aggregations []search.Aggregation, queryTexts map[int]string) (map[string]any, error) {
+func solrFacets(aggregations []search.Aggregation, queryTexts *[]string) (map[string]any, error) {
 	facets := map[string]any{}
 	for place, aggregation := range aggregations {
-		below, err := solrFacets(aggregation.Sub, nil)
+		var queryText string
+		if _, ok := aggregation.Of.(search.ByQuery); ok {
+			queryText, *queryTexts = (*queryTexts)[0], (*queryTexts)[1:]
+		}
+		below, err := solrFacets(aggregation.Sub, queryTexts)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +61,7 @@ func solrFacets(aggregations []search.Aggregation, queryTexts map[int]string) (m
 		}
 		switch of := aggregation.Of.(type) {
 		case search.ByQuery:
-			facet.Facets["0"] = &solrFacet{Type: "query", Query: queryTexts[place], Facets: below}
+			facet.Facets["0"] = &solrFacet{Type: "query", Query: queryText, Facets: below}
 		case search.ByRange:
 			for i, interval := range of.Ranges {
 				facet.Facets[strconv.Itoa(i)] = &solrFacet{Type: "query", Query: solrRange(of.Field, interval), Facets: below}

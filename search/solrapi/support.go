@@ -16,11 +16,8 @@ var missingFeatures = map[string]string{
 	"collection":            "name the indexes in shards",
 	"elevateIds":            "add a boost query with bq",
 	"excludeIds":            "add a filter with fq",
-	"expand":                "search for the group's value with fq",
 	"explainOther":          "",
 	"expr":                  "",
-	"group":                 "use fq={!collapse field=NAME}",
-	"json.facet":            "use facet.field, facet.range, facet.pivot or stats.field",
 	"json.wrf":              "JSONP would let any web page read the index",
 	"mlt":                   "",
 	"partitionKeys":         "",
@@ -49,7 +46,9 @@ var families = map[string]map[string]bool{
 	"stats":  setOf(`field facet calcdistinct`),
 	"terms":  setOf(`fl prefix regex regex.flag lower lower.incl upper upper.incl mincount maxcount limit sort`),
 	"shards": setOf(`rows start tolerant info`, `preference`),
-	"json":   setOf(`nl`),
+	"json":   setOf(`nl facet`),
+	"group":  setOf(`field limit offset sort ngroups main format`, `cache.percent`),
+	"expand": setOf(`rows sort`),
 	"csv":    setOf(`header separator mv.separator newline null`),
 }
 

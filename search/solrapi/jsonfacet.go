@@ -1,0 +1,297 @@
+package solrapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// A jsonFacet is one entry of Solr's JSON Facet API.
+type jsonFacet struct {
+	name string
+	// write is given the aggregates from the facet's first on.
+	write func(e encoder, aggregates []search.Aggregate)
+	place int
+	// widens is set if the facet lifts filters, and so has a value even where nothing matches.
+	widens bool
+	// measure is what sorting by the facet compares, if it is a function that buckets can be sorted by.
+	measure search.Measure
+}
+
+// jsonFacetKeys lists the keys of each type of facet. The last few of terms only tune Solr.
+var jsonFacetKeys = map[string]map[string]bool{
+	"terms": setOf("type facet domain field limit offset mincount sort prefix missing numBuckets", "refine overrequest overrefine method"),
+	"range": setOf("type facet domain field start end gap hardend include other mincount"),
+	"query": setOf("type facet domain q"),
+}
+
+// jsonFacetLevel collects the facets of one bucket, and the aggregations that they read.
+type jsonFacetLevel struct {
+	*call
+	plan         *plan
+	depth        int
+	facets       []jsonFacet
+	aggregations *[]search.Aggregation
+}
+
+func (c *call) planJSONFacets(p *plan, texts []string) {
+	root := jsonFacetLevel{call: c, plan: p, aggregations: &p.Aggregations, facets: []jsonFacet{}}
+	for _, text := range texts {
+		root.read(strictJSON(text))
+	}
+	p.jsonFacets = root.facets
+}
+
+func (l *jsonFacetLevel) object(what string, data json.RawMessage) (members map[string]json.RawMessage) {
+	if data != nil && json.Unmarshal(data, &members) != nil {
+		l.fail(badRequest("json.facet: %.80s must be a JSON object, and is %.80s", what, data))
+	}
+	return members
+}
+
+func (l *jsonFacetLevel) add(aggregation search.Aggregation) {
+	*l.aggregations = append(*l.aggregations, aggregation)
+}
+
+func (l *jsonFacetLevel) read(data json.RawMessage) {
+	const deepest = 16
+	members := l.object("facet", data)
+	if l.depth > deepest {
+		l.fail(limitPassed("json.facet is nested more than %d deep", deepest))
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if l.embedded++; l.embedded > search.MaxClauses {
+			l.fail(limitPassed("json.facet has more than %d facets", search.MaxClauses))
+		}
+		if l.err != nil {
+			return
+		}
+		facet := jsonFacet{name: name, place: len(*l.aggregations)}
+		if spec := members[name]; spec[0] == '"' {
+			l.function(&facet, scalarText(spec))
+		} else {
+			l.buckets(&facet, l.object(name, spec))
+		}
+		l.facets = append(l.facets, facet)
+	}
+}
+
+// below reads the facets of each bucket of a facet.
+func (l *jsonFacetLevel) below(data json.RawMessage) ([]jsonFacet, []search.Aggregation) {
+	level := jsonFacetLevel{call: l.call, plan: l.plan, depth: l.depth + 1, aggregations: new([]search.Aggregation)}
+	level.read(data)
+	return level.facets, *level.aggregations
+}
+
+func (l *jsonFacetLevel) buckets(facet *jsonFacet, spec map[string]json.RawMessage) {
+	kind := scalarText(spec["type"])
+	// {terms: {field: x}} and {terms: x} are short for {type: terms, field: x}.
+	for short, inner := range spec {
+		if len(spec) == 1 && jsonFacetKeys[short] != nil {
+			if kind = short; inner[0] == '{' {
+				spec = l.object(short, inner)
+			} else {
+				spec = map[string]json.RawMessage{map[bool]string{true: "q", false: "field"}[short == "query"]: inner}
+			}
+		}
+	}
+	// The keys are read as the local parameters of a classic facet, which no other parameter overrides.
+	s := scope{params: &params{}, field: scalarText(spec["field"])}
+	defer func() { l.fail(s.err) }()
+	for key, value := range spec {
+		if !jsonFacetKeys[kind][key] {
+			l.fail(badRequest("json.facet: %.80q is not supported in %.80s, a facet of type %q (terms, range and query are)", key, facet.name, kind))
+		} else if key != "facet" && key != "domain" && key != "sort" {
+			for _, text := range l.jsonTexts(key, value) {
+				s.local = append(s.local, param{key, text}, param{"facet.range." + key, text})
+			}
+		}
+	}
+	outer := search.Aggregation{Exclude: l.domain(spec["domain"])}
+	facet.widens = outer.Exclude != nil
+	switch kind {
+	case "terms":
+		l.terms(facet, s, outer, spec)
+	case "range":
+		l.ranges(facet, s, outer, spec["facet"])
+	case "query":
+		sub := l.query(cmp.Or(s.get("q"), "*:*"), outer, spec["facet"])
+		facet.write = func(e encoder, a []search.Aggregate) { writeJSONBucket(e.key(facet.name), sub, &a[0].Buckets[0], nil) }
+	default:
+		l.fail(badRequest("json.facet: %.80s needs a type: terms, range or query", facet.name))
+	}
+}
+
+func (l *jsonFacetLevel) domain(data json.RawMessage) (tags []string) {
+	for key, value := range l.object("domain", data) {
+		if key != "excludeTags" || l.depth > 0 {
+			l.fail(badRequest("json.facet: the domain %.80q is not supported: only excludeTags is, in an outermost facet", key))
+		}
+		tags = splitList(l.jsonTexts(key, value)...)
+	}
+	return tags
+}
+
+func (l *jsonFacetLevel) query(text string, outer search.Aggregation, below json.RawMessage) (sub []jsonFacet) {
+	outer.Of = l.byQuery(l.plan, text)
+	sub, outer.Sub = l.below(below)
+	l.add(outer)
+	return sub
+}
+
+func (l *jsonFacetLevel) terms(facet *jsonFacet, s scope, outer search.Aggregation, spec map[string]json.RawMessage) {
+	field := l.field("json.facet", s.field)
+	terms := search.ByTerm{
+		Field: s.field, Prefix: s.get("prefix"), Offset: s.count("offset", 0), Limit: s.integer("limit", 10), MinCount: int64(s.count("mincount", 1)),
+	}
+	sub, aggregations := l.below(spec["facet"])
+	terms.Order = l.order(spec["sort"], sub)
+	l.add(search.Aggregation{Of: terms, Exclude: outer.Exclude, Sub: aggregations})
+	missing, counted := s.flag("missing", false), s.flag("numBuckets", false)
+	if missing {
+		l.query("*:* -"+s.field+":*", outer, spec["facet"])
+	}
+	if counted && (terms.Prefix != "" || terms.MinCount != 1) {
+		l.fail(badRequest("json.facet: numBuckets is not supported with prefix or mincount"))
+	} else if counted {
+		l.add(search.Aggregation{Of: search.Cardinality{Field: s.field}, Exclude: outer.Exclude})
+	}
+
+	facet.write = func(e encoder, a []search.Aggregate) {
+		e.key(facet.name).begin(object)
+		e.key("buckets").begin(array)
+		for i, bucket := range a[0].Buckets {
+			writeJSONBucket(e, sub, &a[0].Buckets[i], func() { writeValue(e.key("val"), bucket.Key, field) })
+		}
+		e.end()
+		if missing {
+			a = a[1:]
+			writeJSONBucket(e.key("missing"), sub, &a[0].Buckets[0], nil)
+		}
+		if counted {
+			e.key("numBuckets").long(a[1].Distinct)
+		}
+		e.end()
+	}
+}
+
+// order reads "count desc", "index asc", "NAME desc" or {NAME: desc}.
+func (l *jsonFacetLevel) order(data json.RawMessage, sub []jsonFacet) []search.BucketOrder {
+	if data == nil {
+		return nil
+	}
+	name, direction, _ := strings.Cut(strings.TrimSpace(scalarText(data)), " ")
+	if data[0] == '{' {
+		for key, value := range l.object("sort", data) {
+			name, direction = key, scalarText(value)
+		}
+	}
+	direction = strings.TrimSpace(direction)
+	order := search.BucketOrder{Descending: direction == "desc" || direction == "" && name != "index"}
+	function := slices.IndexFunc(sub, func(f jsonFacet) bool { return f.name == name && f.measure != search.BucketCount })
+	switch {
+	case !order.Descending && direction != "" && direction != "asc", function < 0 && name != "index" && name != "count":
+		l.fail(badRequest("json.facet: cannot sort by %.80s: name count, index or a sum, avg, min, max, unique or countvals, then asc or desc", data))
+	case function >= 0:
+		order.By, order.Sub = sub[function].measure, sub[function].place
+	case name == "index":
+		order.By = search.BucketKey
+	}
+	return []search.BucketOrder{order}
+}
+
+func (l *jsonFacetLevel) ranges(facet *jsonFacet, s scope, outer search.Aggregation, below json.RawMessage) {
+	layout, ranges := l.rangesOf(s)
+	minCount := int64(s.count("mincount", 0))
+	sub, aggregations := l.below(below)
+	l.add(search.Aggregation{Of: ranges, Exclude: outer.Exclude, Sub: aggregations})
+	facet.write = func(e encoder, a []search.Aggregate) {
+		buckets, inner := a[0].Buckets, len(layout.edges)-1
+		e.key(facet.name).begin(object)
+		e.key("buckets").begin(array)
+		for i := range inner {
+			if buckets[i].Count >= minCount {
+				writeJSONBucket(e, sub, &buckets[i], func() { writeValue(e.key("val"), layout.edges[i], layout.field) })
+			}
+		}
+		e.end()
+		for i, name := range layout.others {
+			writeJSONBucket(e.key(name), sub, &buckets[inner+i], nil)
+		}
+		e.end()
+	}
+}
+
+var functionMeasures = map[string]search.Measure{
+	"sum": search.SubSum, "avg": search.SubMean, "min": search.SubMin, "max": search.SubMax,
+	"countvals": search.SubCount, "unique": search.SubCount, "hll": search.SubCount,
+	"sumsq": search.BucketCount, "missing": search.BucketCount, "stddev": search.BucketCount, "variance": search.BucketCount,
+}
+
+// function reads a text such as avg(price).
+func (l *jsonFacetLevel) function(facet *jsonFacet, text string) {
+	function, name, _ := strings.Cut(strings.TrimSuffix(strings.ReplaceAll(text, " ", ""), ")"), "(")
+	measure, known := functionMeasures[function]
+	if !known || strings.ContainsAny(name, "(,") {
+		l.fail(badRequest("json.facet: %.80q is not supported: apply one of %v to a field", text, slices.Sorted(maps.Keys(functionMeasures))))
+	}
+	field := l.field("json.facet", name)
+	if function == "unique" || function == "hll" {
+		l.add(search.Aggregation{Of: search.Cardinality{Field: name}})
+	} else {
+		l.add(search.Aggregation{Of: search.FieldStats{Field: name}})
+	}
+	facet.measure = measure
+	facet.write = func(e encoder, a []search.Aggregate) { writeFunction(e, facet.name, function, field, &a[0]) }
+}
+
+func writeFunction(e encoder, key, function string, field mapping.Field, a *search.Aggregate) {
+	stats := &a.Stats
+	if stats.Count == 0 && (function == "min" || function == "max" || function == "avg") {
+		return
+	}
+	switch e.key(key); function {
+	case "unique", "hll":
+		e.long(a.Distinct)
+	case "countvals":
+		e.long(stats.Count)
+	case "missing":
+		e.long(a.Missing)
+	case "min":
+		writeValue(e, stats.Min, field)
+	case "max":
+		writeValue(e, stats.Max, field)
+	case "sum":
+		writeSum(e, stats.Sum)
+	case "sumsq":
+		e.double(stats.SumOfSquares.Float())
+	case "avg":
+		e.double(stats.Mean())
+	case "stddev":
+		e.double(stats.StandardDeviation())
+	case "variance":
+		deviation := stats.StandardDeviation()
+		e.double(deviation * deviation)
+	}
+}
+
+// writeJSONBucket writes a bucket's key, if writeKey is not nil, its count and its facets. As in Solr,
+// an empty bucket has no facets.
+func writeJSONBucket(e encoder, facets []jsonFacet, bucket *search.Bucket, writeKey func()) {
+	e.begin(object)
+	if writeKey != nil {
+		writeKey()
+	}
+	e.key("count").long(bucket.Count)
+	for _, facet := range facets {
+		if bucket.Count > 0 || facet.widens {
+			facet.write(e, bucket.Sub[facet.place:])
+		}
+	}
+	e.end()
+}
