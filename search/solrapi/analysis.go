@@ -55,7 +55,7 @@ func (c *call) serveAnalysis() error {
 func (c *call) writeAnalysis(name string, t mapping.Type, value, query string) {
 	indexed, queried := []analysis.Term{{Text: value, End: len(value)}}, []analysis.Term{{Text: query, End: len(query)}}
 	if t == mapping.Text {
-		indexed, queried = cutBothWays(analyzerOf(c.reader), value, query)
+		indexed, queried = cutBothWays(c.reader.Analyzer(), value, query)
 	}
 	matches := map[string]bool{}
 	if c.flag("analysis.showmatch", false) {
@@ -118,8 +118,4 @@ func writeTokens(e encoder, text string, terms []analysis.Term, matches map[stri
 	}
 	e.end()
 	e.end()
-}
-
-func analyzerOf(reader any) *analysis.Analyzer {
-	return reader.(interface{ Analyzer() *analysis.Analyzer }).Analyzer()
 }

@@ -16,7 +16,7 @@ func (c *call) dismax(s scope, text string, extended bool) search.Query {
 	var main search.Query = search.None{}
 	var boosts []search.Query
 	if strings.TrimSpace(text) != "" {
-		options := c.dismaxOptions(s)
+		options := c.dismaxOptions(s, extended)
 		main = c.typedQuery(s, text, &options, extended)
 		boosts = c.phraseBoosts(s, text, options.Tie)
 	} else if alternative := s.get("q.alt"); alternative != "" {
@@ -32,7 +32,7 @@ func (c *call) dismax(s scope, text string, extended bool) search.Query {
 	return search.Bool{Must: []search.Query{search.Bool{Should: []search.Query{main, search.None{}}}}, Should: boosts}
 }
 
-func (c *call) dismaxOptions(s scope) lucene.Options {
+func (c *call) dismaxOptions(s scope, extended bool) lucene.Options {
 	options := c.syntaxOptions(s)
 	options.Lenient = true
 	options.PhraseSlop = s.count("qs", 0)
@@ -42,8 +42,8 @@ func (c *call) dismaxOptions(s scope) lucene.Options {
 	}
 	if text := s.get("mm"); text != "" {
 		options.MinShould = new(c.minShould(text))
-		// mm says how many words are needed, so q.op does not.
-		options.AllWords = false
+		// As in Solr, mm overrides q.op in dismax, and in edismax applies to what q.op leaves optional.
+		options.AllWords = options.AllWords && extended
 	}
 	return options
 }
@@ -202,7 +202,7 @@ func (c *call) phraseWords(text string) (words []string) {
 			continue
 		}
 		// Each word runs up to the next, so that a stop word between them keeps its place in the phrase.
-		terms, start := analyzerOf(c.reader).Terms(word.Text), 0
+		terms, start := c.reader.Analyzer().Terms(word.Text), 0
 		for i := 1; i < len(terms); i++ {
 			words, start = append(words, word.Text[start:terms[i].Start]), terms[i].Start
 		}

@@ -117,16 +117,18 @@ func (c *call) writeMembers(source []byte, fields *fieldList) {
 			continue
 		}
 		field, _ := c.reader.Field(name) // a nested child has no field
-		underOwnName := !fields.renames
+		// A member with an alias keeps its own name only if that is listed too; a glob is not enough.
+		var aliased, listed, globbed bool
 		for _, wanted := range fields.columns {
 			if wanted.key == wanted.name {
 				top, _, _ := strings.Cut(wanted.name, ".")
-				underOwnName = underOwnName || search.MatchGlob(top, name)
+				listed, globbed = listed || wanted.name == name, globbed || search.MatchGlob(top, name)
 			} else if wanted.name == name {
+				aliased = true
 				c.out.key(wanted.key).source(value, field)
 			}
 		}
-		if underOwnName {
+		if !fields.renames || listed || globbed && !aliased {
 			c.out.key(name).source(value, field)
 		}
 	}

@@ -18,7 +18,6 @@ import (
 // children, stop words, stems and synonyms.
 func newStall(t testing.TB) *node {
 	n := newNode(t, nil)
-	n.configure([]string{"土豆,马铃薯"})
 	n.addIndex("shop", &mapping.Schema{
 		Fields: []mapping.Field{
 			{Name: "id", Type: mapping.Long}, {Name: "title", Type: mapping.Text, Exact: true},
@@ -31,6 +30,7 @@ func newStall(t testing.TB) *node {
 		{ID: "10", Source: []byte(`{"id":10,"title":"新鲜马铃薯 the 红米","price":0.30,"image":"x.png"}`)},
 		{ID: "11", Source: []byte(`{"id":11,"title":"=1+1 \"手机壳\"","price":-5.00}`)},
 	})
+	n.configure([]string{"土豆,马铃薯"})
 	return n
 }
 
@@ -49,7 +49,7 @@ func TestMatches(t *testing.T) {
 	n := newStall(t)
 	for request, want := range map[string]string{
 		"q=*:*": "2 10 11", "q=id:[3 TO *]": "10 11", "q=真皮": "2", "q=皮鞋": "2", "q=壳": "11", "q=红米": "10", "q=米红": "",
-		"q=土豆": "10", "q=runs AND shoe": "2", "q=the": "", "q=the AND 红米": "10", "q=price:19.9": "2", "q=price:[-5 TO 0.3}": "11",
+		"q=土豆": "10", "q=runs AND shoe": "2", "q=the": "", "q=id:[3 TO *] AND (-壳)": "10", "q=the AND 红米": "10", "q=price:19.9": "2", "q=price:[-5 TO 0.3}": "11",
 		"q=skus.size:42": "2", `q=title.keyword:"新鲜马铃薯 the 红米"`: "10", "q={!terms f=id}10,x": "10",
 		"defType=edismax&q=新鲜手机&mm=1": "10 11", "defType=edismax&q=新鲜手机&mm=100%": "", "defType=edismax&q=the&bq=*:*": "",
 		"defType=edismax&q=image:x.png price:abc 壳": "11",

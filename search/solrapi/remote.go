@@ -17,7 +17,7 @@ import (
 
 // One sluice node asks another by posting the caller's own parameters, with a phase, to shardRoute.
 // Both parse them to the same plan, so the reply is just the search package's result as JSON. A Solr
-// core has no such route, and is known by a 404 that lacks protocolHeader.
+// core has no such route, and is known by a 404 or 405 that lacks protocolHeader.
 const (
 	shardRoute      = "sluice-shard"
 	protocolHeader  = "Sluice-Shard-Protocol"
@@ -203,7 +203,7 @@ func (r *replica) checkResponse(route string, response *http.Response, body io.R
 		return nil
 	}
 	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // what arrived is enough for a message
-	if route == shardRoute && version == "" && response.StatusCode == http.StatusNotFound {
+	if route == shardRoute && version == "" && (response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusMethodNotAllowed) {
 		r.isSolr = true
 		return errIsSolr
 	}

@@ -12,7 +12,7 @@ const byID = "&sort=id asc&df=title"
 
 var writtenSearches = []string{
 	"q=*:*&rows=3", "q=*:*&start=297", "q=*:*&start=1000", "q=*:*&rows=0", "q=", "q=*&rows=2", "q=id:p007&rows=2147483647",
-	"q=-apple", "q=NOT brand:acme", "q=apple OR -phone", "q=apple AND (-phone)", "q=apple && !phone || case", "q=+apple OR phone&q.op=AND",
+	"q=-apple", "q=NOT brand:acme", "q=apple OR -phone", "q=apple AND (*:* -phone)", "q=apple && !phone || case", "q=+apple OR phone&q.op=AND",
 	"q=brand:dyna\\ flex", `q=brand:"dyna flex"`, "q=brand:ACME", "q=brand:a*", "q=brand:[A TO c}", "q=brand:/[a-c].*e/", "q=tags:a,b",
 	"q=brand:*", "q=-stock:*", "q=-brand:[* TO *]", "q=body:*", "q=stock:\\-3", `q=stock:"-3"`, "q=stock:(1 2 3)", "q=price:1.5", "q=active:true",
 	"q=APPLE", "q=APP*", "q=title:*ple", "q=ph?ne", "q=aple~1", "q=phnoe~", "q=/(c|t)able/", "q=title:[cable TO great]",
@@ -30,15 +30,15 @@ var writtenSearches = []string{
 	"defType=edismax&qf=title body&q=apple phone&q.op=AND", "defType=edismax&qf=title&q=apple phone case&q.op=AND&mm=2",
 	"defType=edismax&qf=title body&q=+apple -phone case", `defType=edismax&qf=title body&q=apple "smart phone" case&mm=2&qs=2`,
 	"defType=edismax&qf=title&q=apple brand:acme&mm=100%", "defType=edismax&qf=title&q=apple or phone&q.op=AND&lowercaseOperators=true",
-	"defType=edismax&qf=title&q=apple (phone", `defType=edismax&qf=title&q=apple" phone`, "defType=edismax&qf=title&q=nothing:apple",
+	"defType=edismax&qf=title&q=apple (phone", `defType=edismax&qf=title&q=apple" phone`, "defType=edismax&qf=title&q=nothing:7 apple",
 	"defType=edismax&qf=title&q=apple AND", "defType=edismax&qf=title stock brand&q=acme 7", "defType=edismax&qf=title&q=brand:acme&uf=-brand",
 	"defType=edismax&qf=title&q=any:apple&f.any.qf=title body", "defType=edismax&qf=title&q=app* -apply", "defType=edismax&q=*:*",
 	"defType=edismax&qf=title&q=smart phone&pf=title^3&pf2=body&ps=1&tie=0.1&bq=brand:acme^2", "defType=edismax&q.alt=brand:bolt",
 	"defType=edismax&qf=title&q=-apple", "defType=edismax&qf=title&q={!term f=brand}acme",
-	"defType=dismax&qf=title body&q=+apple -phone case", `defType=dismax&qf=body&q="smart phone" brand:acme&mm=1`,
+	"defType=dismax&qf=title&q=apple phone case&q.op=AND&mm=2", "defType=dismax&qf=title body&q=+apple -phone case", `defType=dismax&qf=body&q="smart phone" brand:acme&mm=1`,
 
-	"q=apple&fl=id", "q=apple&fl=title,b*&fl=nothing", "q=apple&fl=name:title,key:id,stock", "q=apple&fl=*,cost:price",
-	"q=*:*&sort=brand desc,stock asc,id desc&rows=300", "q=*:*&sort=field(tags,max) asc, active desc,id asc&rows=300",
+	"q=apple&fl=id", "q=apple&fl=title,b*&fl=nothing", "q=apple&fl=name:title,key:id,stock", "q=apple&fl=*,cost:price", "q=apple&fl=price,cost:price",
+	"q=*:*&sort=brand desc,stock asc,id desc&rows=300", "q=tags:*&sort=field(tags,max) asc, active desc,id asc&rows=300",
 
 	"q=apple&facet=on&facet.field=brand&facet.field=tags&facet.field=stock&facet.field=price&facet.field=active&facet.missing=true",
 	"q=id:p001&facet=true&facet.field=brand&facet.field=tags&f.tags.facet.mincount=1", "q=apple&facet=true&facet.field=created&facet.limit=3",
@@ -70,7 +70,7 @@ var writtenSearches = []string{
 	`json={query:"apple",filter:["active:true"],limit:2,offset:1,fields:[id,title],facet:{b:{terms:brand}}}`,
 
 	"q=apple&fq={!collapse field=brand sort='price desc,id asc'}&facet=true&facet.field=active",
-	"q=apple&fq={!collapse field=stock sort='id desc' nullPolicy=expand}&rows=99", "q=apple&fq={!collapse field=brand sort='id asc' nullPolicy=collapse}",
+	"q=apple&fq={!collapse field=brand sort='id desc' nullPolicy=expand}&rows=99", "q=apple&fq={!collapse field=brand sort='id asc' nullPolicy=collapse}",
 	"q=apple&fq={!collapse field=brand sort='id asc'}&expand=true&expand.rows=2&expand.sort=id desc&fl=id",
 	"q=apple&group=true&group.field=brand&group.limit=2&group.ngroups=true&group.sort=price desc,id asc&fl=id&start=1",
 	"q=apple&group=true&group.field=brand&group.main=true&fl=id", "q=apple&group=true&group.field=brand&group.format=simple&fl=id",
@@ -82,7 +82,7 @@ var writtenSearches = []string{
 
 var writtenOthers = []string{
 	"get?id=p001", "get?id=none", "get?ids=p003,none,p002&fl=id,brand", "get?id=p001&id=p002", "get?ids=p001,p002,p003,p004&fq=active:true",
-	"export?q=apple&sort=price desc,id asc&fl=id,brand,stock,created,active", "export?q=*:*&fq=tags:eco&sort=id desc&fl=price,id&batchSize=7",
+	"export?q=title:apple&sort=price desc,id asc&fl=id,brand,stock,created,active", "export?q=*:*&fq=tags:eco&sort=id desc&fl=price,id&batchSize=7",
 	"export?q=id:none&sort=id asc&fl=id",
 }
 

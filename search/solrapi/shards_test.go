@@ -70,6 +70,7 @@ func TestDeadNode(t *testing.T) {
 	dead := nodes[2].shard()
 	spare := newNode(t, nil)
 	spare.indexes = nodes[2].indexes
+	spare.configure(nil)
 	nodes[0].configure(nil, nodes[1].shard(), dead, spare.shard())
 	nodes[2].Close()
 

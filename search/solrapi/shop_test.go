@@ -92,16 +92,15 @@ type node struct {
 	t        testing.TB
 	handler  http.Handler
 	indexes  map[string]*index.Index
-	settings *search.Settings
+	settings map[string]*search.Settings
 	waits    chan search.Wait
 }
 
 func newNode(t testing.TB, importer solrapi.Importer) *node {
-	n := &node{t: t, indexes: map[string]*index.Index{}, waits: make(chan search.Wait, 8)}
+	n := &node{t: t, indexes: map[string]*index.Index{}, settings: map[string]*search.Settings{}, waits: make(chan search.Wait, 8)}
 	n.handler = solrapi.New(solrapi.Options{Catalog: n, Importer: importer, Logger: slog.New(slog.DiscardHandler)})
 	n.Server = httptest.NewServer(n.handler)
 	t.Cleanup(n.Close)
-	n.configure(nil)
 	return n
 }
 
@@ -119,9 +118,11 @@ func must(t testing.TB, err error) {
 }
 
 func (n *node) configure(synonyms []string, shards ...string) {
-	var err error
-	n.settings, err = search.NewSettings(nil, synonyms, shards)
-	must(n.t, err)
+	for name := range n.indexes {
+		settings, err := search.NewSettings(nil, synonyms, shards)
+		must(n.t, err)
+		n.settings[name] = settings
+	}
 }
 
 func (n *node) addIndex(name string, schema *mapping.Schema, documents []mapping.Document) {
@@ -135,6 +136,7 @@ func (n *node) addIndex(name string, schema *mapping.Schema, documents []mapping
 		n.t.Fatal(err, rejected)
 	}
 	n.indexes[name] = x
+	n.configure(nil)
 }
 
 func (n *node) Names(context.Context) []string { return nil }
@@ -147,7 +149,11 @@ func (n *node) Open(_ context.Context, name string, wait search.Wait) (*search.R
 	if !ok {
 		return nil, search.Errorf(search.UnknownIndex, "no index %s", name)
 	}
-	return search.NewReader(name, x, n.settings)
+	snapshot, err := x.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return search.NewReader(name, snapshot, n.settings[name]), nil
 }
 
 func (n *node) shard() string { return n.Listener.Addr().String() + "/solr/shop" }

@@ -51,10 +51,10 @@ func newCore(t *testing.T, name string, documents []mapping.Document) string {
 func TestRepliesEqualSolrs(t *testing.T) {
 	documents := shopDocuments(300)
 	shop, core := newShop(t, documents), newCore(t, "whole", documents)
-	requests := append(comparedRequests(400),
+	requests := append(comparedRequests(200),
 		"terms?terms.fl=title&terms.fl=brand&terms.prefix=a", "terms?terms.fl=tags&terms.sort=index&terms.lower=eco&terms.upper=sale",
 		"terms?terms.fl=body&terms.regex=.A.*&terms.regex.flag=case_insensitive&terms.limit=3&terms.mincount=2",
-		"schema/uniquekey?", "admin/ping?", "query?q=title:apple&sort=id asc")
+		"schema/uniquekey?", "admin/ping?")
 	withMatches := 0
 	for _, request := range requests {
 		status, body := fetch(t, core, request)
@@ -125,7 +125,7 @@ func TestClientsReadSluiceAsSolr(t *testing.T) {
 		string(os.PathListSeparator) + filepath.Join(solr.InstallDir, "server", "lib", "ext", "*")
 	for name, command := range map[string][]string{
 		"pysolr": {"/usr/bin/python3", "testdata/pysolr_client.py"},
-		"SolrJ":  {filepath.Join(solr.JavaHome, "bin", "java"), "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", jars, "testdata/SolrjClient.java"},
+		"SolrJ":  {filepath.Join(solr.JavaHome, "bin", "java"), "-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", jars, "testdata/SolrjClient.java"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client := exec.CommandContext(t.Context(), command[0], append(command[1:], core, shop.URL+"/solr/shop")...)

@@ -1,3 +1,4 @@
+import java.io.InputStream;
 import java.util.*;
 import org.apache.solr.client.solrj.*;
 import org.apache.solr.client.solrj.impl.HttpJdkSolrClient;
@@ -6,8 +7,10 @@ import org.apache.solr.client.solrj.request.json.*;
 import org.apache.solr.client.solrj.request.schema.SchemaRequest;
 import org.apache.solr.client.solrj.response.*;
 import org.apache.solr.common.*;
+import org.apache.solr.common.util.JavaBinCodec;
 
 /** Prints what SolrJ reads from each core whose URL is given, with the classes of the values. */
+@SuppressWarnings("deprecation")
 public class SolrjClient {
   public static void main(String[] urls) throws Exception {
     for (String url : urls) {
@@ -99,7 +102,9 @@ public class SolrjClient {
         new SchemaRequest.Field("tags").process(client).getField().get("multiValued"));
 
     query = new SolrQuery("title:apple").setSort("id", SolrQuery.ORDER.asc).setFields("id", "stock", "price", "created");
-    show("export", ((Map<?, ?>) client.request(new QueryRequest(query.setRequestHandler("/export"))).get("response")).get("docs"));
+    QueryRequest export = new QueryRequest(query.setRequestHandler("/export"));
+    export.setResponseParser(new InputStreamResponseParser("javabin"));
+    show("export", new JavaBinCodec().unmarshal((InputStream) client.request(export).get("stream")));
   }
 
   static void show(String name, Object... values) {
