@@ -1,0 +1,119 @@
+package search_test
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"sluice/internal/bench/workload"
+	"sluice/mapping"
+	"sluice/search"
+	"sluice/search/analysis"
+	"sluice/search/index"
+)
+
+var (
+	benchRows    = flag.Int("rows", 100_000, "the size of the benchmarks' index")
+	benchUpdates = flag.Int("updates", 0, "how many of its rows are then changed, which leaves deleted documents behind")
+	benchDir     = flag.String("index", "", "a folder to keep that index in, for the next run")
+)
+
+func benchmarkIndex(b *testing.B, w *workload.Workload, r *rand.Rand) *search.Reader {
+	f := &fixture{TB: b, dir: *benchDir, settings: must(search.NewSettings(nil, nil, nil))}
+	if f.dir == "" {
+		f.dir = b.TempDir() + "/index"
+	}
+	_, err := os.Stat(f.dir)
+	if err != nil {
+		f.check(index.Create(f.dir, w.Schema(), analysis.CompileDictionary()))
+	}
+	f.Index = must(index.Open(f.dir, analysis.CompileDictionary()))
+	b.Cleanup(func() { f.check(f.Close()) })
+	if err == nil {
+		return f.reader()
+	}
+
+	var docs []mapping.Document
+	add := func(item workload.Item, batch int) {
+		if docs = append(docs, item.Document()); len(docs) == batch {
+			f.write(docs, nil)
+			docs = docs[:0]
+		}
+	}
+	for id := 1; id <= *benchRows; id++ {
+		add(w.Item(id), min(10_000, len(docs)+1+*benchRows-id))
+	}
+	for _, row := range r.Perm(*benchRows)[:*benchUpdates] {
+		add(w.Revision(row+1, 1), 100)
+	}
+	f.reopen()
+	return f.reader()
+}
+
+func BenchmarkSearch(b *testing.B) {
+	w, r := must(workload.New(workload.Options{})), rand.New(rand.NewPCG(1, 2))
+	reader := benchmarkIndex(b, w, r)
+	title := search.In(w.SearchField())
+	word := func() search.Query { return search.Match{Fields: title, Text: w.Word(r)} }
+	prices := func(width int) []search.Filter {
+		from := int64(r.IntN(workload.MaxPrice - width))
+		return []search.Filter{{Query: search.Range{Field: "price", Interval: search.Interval{Min: search.Int(from), Max: search.Int(from + int64(width))}}}}
+	}
+	facet := func(field string) []search.Aggregation {
+		return []search.Aggregation{{Of: search.ByTerm{Field: field, Limit: 10, MinCount: 1}}}
+	}
+	type R = search.Request
+	for _, kind := range []struct {
+		name string
+		draw func() R
+	}{
+		{"all", func() R { return R{} }},
+		{"word", func() R { return R{Query: word()} }},
+		{"word in any field", func() R { return R{Query: search.Match{Text: w.Word(r)}} }},
+		{"and", func() R {
+			return R{Query: search.Bool{Must: []search.Query{search.Match{Fields: title, Text: w.Brand(r)}, word()}}}
+		}},
+		{"or", func() R { return R{Query: search.Bool{Should: []search.Query{word(), word(), word()}}} }},
+		{"edismax", func() R {
+			fields := []search.WeightedField{{Name: "title", Boost: 3}, {Name: "sell_point", Boost: 1}}
+			return R{Query: search.Match{Fields: fields, Text: w.Word(r) + " " + w.Word(r)}}
+		}},
+		{"filter", func() R { return R{Query: word(), Filters: prices(2000)} }},
+		{"sort", func() R { return R{Query: word(), Filters: prices(2000), Sort: []search.SortKey{{Field: "price"}}} }},
+		{"facet", func() R { return R{Query: word(), Aggregations: facet("cid")} }},
+		{"facet of strings", func() R { return R{Query: word(), Aggregations: facet("image")} }},
+		{"newest", func() R { return R{Filters: prices(100), Sort: []search.SortKey{{Field: "created", Descending: true}}} }},
+		{"collapse", func() R { return R{Query: word(), Collapse: &search.Collapse{Field: "cid"}} }},
+		{"phrase", func() R { return R{Query: search.Phrase{Fields: title, Text: w.Phrase(r, *benchRows)}} }},
+		{"prefix", func() R { return R{Query: search.Prefix{Field: "title", Prefix: w.ModelPrefix(r)}} }},
+		{"infix", func() R { return R{Query: search.Wildcard{Field: "title", Pattern: "*" + w.ModelPrefix(r) + "*"}} }},
+		{"fuzzy", func() R {
+			return R{Query: search.Fuzzy{Field: "title", Text: w.Brand(r), Fuzziness: search.Fuzziness{Edits: 1}}}
+		}},
+		{"highlight", func() R {
+			return R{Query: word(), Highlight: &search.Highlight{Fields: []search.HighlightField{{Name: "title", Pre: "<em>", Post: "</em>", Size: 100, Count: 1}}}}
+		}},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			var matches int64
+			for b.Loop() {
+				request := kind.draw()
+				request.Limit = 10
+				matches += must(search.Search(b.Context(), &request, reader)).Total
+			}
+			b.ReportMetric(float64(matches)/float64(b.N), "matches/op")
+		})
+	}
+	b.Run("export", func(b *testing.B) {
+		request := &R{Sort: []search.SortKey{{Field: "price"}}, Source: &search.Projection{Include: []string{"id", "price", "cid", "created"}}}
+		for b.Loop() {
+			stream := must(search.Export(b.Context(), request, reader))
+			for hit, err := stream.Next(); !errors.Is(err, io.EOF); hit, err = stream.Next() {
+				must(hit, err)
+			}
+		}
+	})
+}
