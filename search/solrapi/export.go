@@ -54,7 +54,7 @@ func (c *call) serveExport() error {
 			return c.csvExport(p, shards.partial())
 		}
 		return c.envelope(http.StatusOK, total, shards.partial(), func(hit *search.Hit) error {
-			c.writeDocument(hit, p.fields, object)
+			c.writeDocument(hit, p.fields, hashMap)
 			return nil
 		})
 	})
@@ -174,7 +174,7 @@ func (c *call) envelope(status int, total int64, partial bool, document func(*se
 	}
 	e.end()
 	e.key("response").begin(streamedMap)
-	e.key("numFound").long(total)
+	e.key("numFound").integer(total)
 	e.key("docs").begin(streamedArray)
 	return exportFormat{
 		contentType: e.contentType(), data: e, document: document,

@@ -141,7 +141,7 @@ func TestClientsReadSluiceAsSolr(t *testing.T) {
 			}
 			for i := range want {
 				if want[i] != got[i] {
-					t.Errorf("of Solr:   %.600s\nof sluice: %.600s", want[i], got[i])
+					t.Errorf("of Solr:   %s\nof sluice: %s", want[i], got[i])
 				}
 			}
 		})

@@ -44,7 +44,7 @@ func (r *replica) searchSolr(ctx context.Context, c *call, p *plan) (*search.Res
 	} else if strings.EqualFold(encoder, "none") {
 		form.Del("hl.encoder")
 	}
-	if err := addSolrFacets(form, p); err != nil {
+	if err := c.addSolrFacets(form, p); err != nil {
 		return nil, err
 	}
 	body, err := r.post(ctx, c, "select", form)
@@ -76,7 +76,7 @@ func (r *replica) searchSolr(ctx context.Context, c *call, p *plan) (*search.Res
 // solrForm asks for the plan's matches in its order, with the fields that it returns and sorts by.
 func (c *call) solrForm(p *plan) url.Values {
 	form := c.forwarded(p)
-	for _, name := range [...]string{"facet", "stats", "expand", "debug", "debugQuery"} {
+	for _, name := range [...]string{"facet", "stats", "expand", "debug", "debugQuery", "start", "rows"} {
 		form.Del(name)
 	}
 	fields := []string{mapping.IDField, "*"}

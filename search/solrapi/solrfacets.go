@@ -31,11 +31,11 @@ type solrDomain struct {
 	ExcludeTags []string `json:"excludeTags"`
 }
 
-func addSolrFacets(form url.Values, p *plan) error {
+func (c *call) addSolrFacets(form url.Values, p *plan) error {
 	if len(p.Aggregations) == 0 {
 		return nil
 	}
-	facets, err := solrFacets(p.Aggregations, new(p.queryTexts))
+	facets, err := c.solrFacets(p.Aggregations, new(p.queryTexts))
 	if err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func addSolrFacets(form url.Values, p *plan) error {
 	return err
 }
 
-func solrFacets(aggregations []search.Aggregation, queryTexts *[]string) (map[string]any, error) {
+func (c *call) solrFacets(aggregations []search.Aggregation, queryTexts *[]string) (map[string]any, error) {
 	facets := map[string]any{}
 	for place, aggregation := range aggregations {
 		var queryText string
 		if _, ok := aggregation.Of.(search.ByQuery); ok {
 			queryText, *queryTexts = (*queryTexts)[0], (*queryTexts)[1:]
 		}
-		below, err := solrFacets(aggregation.Sub, queryTexts)
+		below, err := c.solrFacets(aggregation.Sub, queryTexts)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +71,11 @@ func solrFacets(aggregations []search.Aggregation, queryTexts *[]string) (map[st
 				Type: "terms", Field: of.Field, Prefix: of.Prefix, Limit: -1, MinCount: new(min(of.MinCount, 1)), Missing: true, Facets: below,
 			}
 		case search.FieldStats:
-			for _, function := range [...]string{"min", "max", "sum", "sumsq", "countvals", "missing"} {
+			functions := []string{"min", "max", "countvals", "missing"}
+			if t := c.typeOf(of.Field); t != mapping.String && t != mapping.Text {
+				functions = append(functions, "sum", "sumsq")
+			}
+			for _, function := range functions {
 				facet.Facets[function] = fmt.Sprintf("%s(%s)", function, of.Field)
 			}
 		default:
@@ -171,7 +175,7 @@ func (v *solrConverter) setStats(to *search.Aggregate, field string, functions s
 	if to.Stats.Min, err = v.value(field, functions["min"]); err != nil {
 		return err
 	}
-	if to.Stats.Max, err = v.value(field, functions["max"]); err != nil {
+	if to.Stats.Max, err = v.value(field, functions["max"]); err != nil || functions["sum"] == nil {
 		return err
 	}
 	if to.Stats.Sum, err = search.String(string(functions["sum"])).As(mapping.Double); err != nil {

@@ -107,7 +107,7 @@ func (c *call) serveSuggest() error {
 	}
 
 	c.begin(http.StatusOK, false)
-	c.out.key("suggest").begin(hashMap)
+	c.out.key("suggest").begin(object)
 	for i, name := range dictionaries {
 		writeSuggestions(c.out.key(name), prefix, lists[i])
 	}
