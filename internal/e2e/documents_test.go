@@ -20,6 +20,9 @@ type documents map[string]source
 // wait_for keeps its word.
 func (r *rig) documents(index string) documents {
 	r.t.Helper()
+	if r.readElsewhere != nil {
+		return r.readElsewhere(index)
+	}
 	return r.readAll(index, caughtUp)
 }
 

@@ -30,6 +30,10 @@ type rig struct {
 	settings                []string
 	// key is sent with each request, unless it is empty.
 	key string
+
+	// editConfig and readElsewhere, where set, move a test's indexes to another sink.
+	editConfig    func(yaml string) string
+	readElsewhere func(index string) documents
 }
 
 // newRig makes a test parallel, and lends it a server.
@@ -85,6 +89,9 @@ func (r *rig) value(query string) string {
 // configure writes sluice.yaml: the rig's `mysql`, `listen` and `data_dir`, and the given top-level keys.
 func (r *rig) configure(yaml string) {
 	r.t.Helper()
+	if r.editConfig != nil {
+		yaml = r.editConfig(yaml)
+	}
 	pairs := append([]string{"address: " + r.address, "user: " + r.user, "password: " + r.password, "database: shop"}, r.settings...)
 	must(r.t, r.sluice.Configure(fmt.Sprintf("mysql: {%s}\n%s", strings.Join(pairs, ", "), yaml)))
 }
