@@ -2,6 +2,7 @@ package index
 
 import (
 	"math"
+	"runtime"
 	"sync"
 
 	"sluice/search/analysis"
@@ -70,18 +71,45 @@ func (b *builder) buildPiece(changes []change, codec segment.Codec) *segment.Seg
 	}
 	fields := make([]segment.Field, len(p.values))
 	for slot, kind := range p.layout.slots {
-		fill := fillStrings
-		switch {
-		case slot == hiddenSlot:
-			fill = fillHidden
-		case kind == segment.Words:
-			fill = b.fillWords
-		case kind == segment.Numbers:
-			fill = fillNumbers
-		}
-		fields[slot] = segment.Field{Kind: kind, Fill: func(v *segment.Inverter) { fill(v, p.values[slot]) }}
+		fields[slot] = b.field(slot, kind, p.values[slot])
 	}
 	return segment.Build(docs, fields, codec)
+}
+
+func (b *builder) field(slot int, kind segment.Kind, values []value) segment.Field {
+	f, fill, parts := segment.Field{Kind: kind}, fillStrings, [][]value{values}
+	switch {
+	case slot == hiddenSlot:
+		fill = fillHidden
+	case kind == segment.Words:
+		fill, parts = b.fillWords, splitTexts(values)
+	case kind == segment.Numbers:
+		fill = fillNumbers
+	}
+	for _, part := range parts {
+		f.Fill = append(f.Fill, func(v *segment.Inverter) { fill(v, part) })
+	}
+	return f
+}
+
+// splitTexts divides a field between documents, so that one of long texts does not keep all but one core idle.
+func splitTexts(values []value) (parts [][]value) {
+	const leastPart = 1 << 20
+	total := 0
+	for _, v := range values {
+		total += len(v.text)
+	}
+	if total < 2*leastPart {
+		return [][]value{values}
+	}
+	share, size, start := total/min(total/leastPart, runtime.GOMAXPROCS(0)), 0, 0
+	for i, v := range values {
+		if size > share && v.doc != values[i-1].doc {
+			parts, size, start = append(parts, values[start:i]), 0, i
+		}
+		size += len(v.text)
+	}
+	return append(parts, values[start:])
 }
 
 func fillHidden(to *segment.Inverter, values []value) {

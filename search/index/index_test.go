@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"sluice/mapping"
+	"sluice/search/segment"
 )
 
 var noteSchema = &mapping.Schema{Fields: []mapping.Field{{Name: "text", Type: mapping.Text}}}
@@ -108,17 +109,25 @@ func TestSingleWritesLeaveFewSegments(t *testing.T) {
 }
 
 func TestABatchOfSeveralPiecesIsOneSegment(t *testing.T) {
-	x, _ := create(t, &mapping.Schema{})
+	x, _ := create(t, noteSchema)
 	model := map[string]heldNote{}
 	var put []mapping.Document
 	for id := range 20 {
-		d := note(id, 400_000+id)
+		d := note(id, 200_000+id)
 		put, model[d.ID] = append(put, d), heldNote{string(d.Source), 1}
 	}
 	write(t, x, put, nil, "")
 	s := snapshot(t, x)
 	equal(t, "segments", len(s.Segments), 1)
 	equal(t, "the same documents", maps.Equal(contents(t, s), model), true)
+	text, _ := s.Field("text")
+	term, _ := text.Terms(s.Segments[0].Segment).Find([]byte("a"))
+	var p segment.Postings
+	p.Reset(term)
+	for i, doc := range p.Load(0) {
+		equal(t, "frequency", p.Freq(i), 200_000+doc)
+	}
+	equal(t, "documents with the word", term.Docs, 20)
 }
 
 func TestAnIDNamedTwiceIsAnError(t *testing.T) {

@@ -2,24 +2,16 @@ package segment
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
 // Field says how to make one field of a new segment.
 type Field struct {
 	Kind Kind
-	// Fill adds the field's values. Those of different fields may run at the same time.
-	Fill func(*Inverter)
+	// Fill adds the field's values. A field of Words may have several, each for documents that
+	// follow those of the one before. All may run at the same time, as may those of other fields.
+	Fill []func(*Inverter)
 }
-
-// workspace is the memory that one goroutine builds sections in.
-type workspace struct {
-	inverter Inverter
-	out      output
-}
-
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Build makes a segment in memory of documents that are sorted by CompareIDs and have distinct ids.
 // It keeps no reference to them. Given no codec, it trains one if the sources are enough.
@@ -36,23 +28,18 @@ func Build(docs []Document, fields []Field, codec Codec) *Segment {
 			case sourcesSection:
 				writeSources(&w.out, newDocuments(docs), codec)
 			default:
-				w.inverter.write(&w.out, fields[i-firstFieldSection], len(docs))
+				w.writeField(fields[i-firstFieldSection], len(docs))
 			}
 			sections[i] = span{&w.out, start, len(w.out.buf)}
 		}
 	}
 
-	var helpers sync.WaitGroup
 	spaces := make([]*workspace, workersFor(docs))
 	for i := range spaces {
 		spaces[i] = workspaces.Get().(*workspace)
 		defer workspaces.Put(spaces[i])
 	}
-	for _, w := range spaces[1:] {
-		helpers.Go(func() { work(w) })
-	}
-	work(spaces[0])
-	helpers.Wait()
+	together(len(spaces), func(i int) { work(spaces[i]) })
 	return parseOutput(assemble(sections), codec)
 }
 

@@ -3,22 +3,25 @@ package segment
 import (
 	"bytes"
 	"slices"
+	"sync"
 )
 
-// Inverter collects one field of a new segment. Documents come in ascending order, and so do the
-// positions within each.
+// Inverter collects one field of a new segment, or a part of one. Documents come in ascending
+// order, and so do the positions within each.
 type Inverter struct {
 	keys   keyTable
 	tokens []token
 	norms  []byte
-	pairs  []pair // for Numbers: a key and its document
+	// pairs holds each number with its document. For other kinds, sortKeys puts the keys there in order.
+	pairs, spare []pair
 
-	spare             []pair
-	places            []uint32
-	occurrences       []occurrence
-	docs, freqs, gaps []uint32
-	terms             termsWriter
-	column            columnWriter
+	ends        []uint32 // of each key's occurrences
+	occurrences []occurrence
+	// The cursor over the sorted keys.
+	place
+	unread  []pair
+	read    uint32 // occurrences
+	current []occurrence
 }
 
 type occurrence struct{ doc, position uint32 }
@@ -27,6 +30,8 @@ type token struct {
 	key uint32
 	occurrence
 }
+
+var inverters = sync.Pool{New: func() any { return new(Inverter) }}
 
 // AddWord adds a term to a field of Words. Positions are below 1<<31.
 func (v *Inverter) AddWord(doc uint32, term []byte, position uint32) {
@@ -42,31 +47,38 @@ func (v *Inverter) AddString(doc uint32, key []byte) { v.AddWord(doc, key, 0) }
 // AddNumber adds a key to a field of Numbers.
 func (v *Inverter) AddNumber(doc uint32, key uint64) { v.pairs = append(v.pairs, pair{key, doc}) }
 
-func (v *Inverter) write(o *output, f Field, docs int) {
+// invert collects a part and sorts it, ready for nextKey.
+func (v *Inverter) invert(kind Kind, fill func(*Inverter), norms []byte) {
 	v.keys.reset()
-	v.tokens, v.pairs, v.norms = v.tokens[:0], v.pairs[:0], resized(v.norms, docs)
-	clear(v.norms)
-	f.Fill(v)
-	switch f.Kind {
-	case Words:
-		v.terms.start(o, v.norms)
-		v.eachKey(v.writeTerm)
-		v.terms.finish()
-	case Strings:
-		v.column.start(o, Strings)
-		v.eachKey(v.writeString)
-		v.column.finish(docs)
-	case Numbers:
-		v.column.start(o, Numbers)
-		v.writeNumbers()
-		v.column.finish(docs)
+	v.tokens, v.pairs, v.norms = v.tokens[:0], v.pairs[:0], norms
+	fill(v)
+	if kind == Numbers {
+		v.pairs, v.spare = sortPairs(v.pairs, v.spare)
+	} else {
+		v.sortKeys()
+		v.sortOccurrences()
+	}
+	v.unread, v.read = v.pairs, 0
+}
+
+// sortKeys leaves the keys' numbers in the values of pairs, in the keys' order.
+func (v *Inverter) sortKeys() {
+	for number := range v.keys.len() {
+		v.pairs = append(v.pairs, pair{head(v.keys.key(number)), number})
+	}
+	v.pairs, v.spare = sortPairs(v.pairs, v.spare)
+	for rest := v.pairs; len(rest) > 0; {
+		n := equalKeys(rest)
+		if n > 1 {
+			slices.SortFunc(rest[:n], func(a, b pair) int { return bytes.Compare(v.keys.key(a.value), v.keys.key(b.value)) })
+		}
+		rest = rest[n:]
 	}
 }
 
-// eachKey visits the keys in order, each with its occurrences, which a counting sort brings together.
-func (v *Inverter) eachKey(visit func(key []byte, occurrences []occurrence)) {
-	v.sortKeys()
-	places := resized(v.places, len(v.pairs))
+// sortOccurrences is a counting sort by key.
+func (v *Inverter) sortOccurrences() {
+	places := resized(v.ends, len(v.pairs))
 	clear(places)
 	for _, t := range v.tokens {
 		places[t.key]++
@@ -80,62 +92,16 @@ func (v *Inverter) eachKey(visit func(key []byte, occurrences []occurrence)) {
 		occurrences[places[t.key]] = t.occurrence
 		places[t.key]++
 	}
-	v.places, v.occurrences, start = places, occurrences, 0
-	for _, p := range v.pairs {
-		visit(v.keys.key(p.value), occurrences[start:places[p.value]])
-		start = places[p.value]
-	}
+	v.ends, v.occurrences = places, occurrences
 }
 
-// sortKeys leaves the keys' numbers in the values of pairs, in the keys' order.
-func (v *Inverter) sortKeys() {
-	for id := range v.keys.len() {
-		v.pairs = append(v.pairs, pair{head(v.keys.key(id)), id})
+// nextKey moves to the next term or string, and its occurrences.
+func (v *Inverter) nextKey() bool {
+	if len(v.unread) == 0 {
+		return false
 	}
-	v.pairs, v.spare = sortPairs(v.pairs, v.spare)
-	for rest := v.pairs; len(rest) > 0; {
-		n := equalKeys(rest)
-		if n > 1 {
-			slices.SortFunc(rest[:n], func(a, b pair) int { return bytes.Compare(v.keys.key(a.value), v.keys.key(b.value)) })
-		}
-		rest = rest[n:]
-	}
-}
-
-func (v *Inverter) writeTerm(term []byte, occurrences []occurrence) {
-	n := len(occurrences)
-	docs, freqs, gaps := resized(v.docs, n), resized(v.freqs, n), resized(v.gaps, n)
-	count, last := 0, occurrence{doc: Missing}
-	for i, o := range occurrences {
-		if o.doc == last.doc {
-			freqs[count-1]++
-			gaps[i] = o.position - last.position
-		} else {
-			docs[count], freqs[count], gaps[i] = o.doc, 1, o.position
-			count++
-		}
-		last = o
-	}
-	v.terms.add(docs[:count], freqs[:count], gaps)
-	v.terms.endTerm(term)
-	v.docs, v.freqs, v.gaps = docs, freqs, gaps
-}
-
-func (v *Inverter) writeString(key []byte, occurrences []occurrence) {
-	for i, o := range occurrences {
-		if i == 0 || o.doc != occurrences[i-1].doc {
-			v.column.ranked = append(v.column.ranked, o.doc)
-		}
-	}
-	v.column.endString(key)
-}
-
-func (v *Inverter) writeNumbers() {
-	v.pairs, v.spare = sortPairs(v.pairs, v.spare)
-	for i, p := range v.pairs {
-		v.column.ranked = append(v.column.ranked, p.value)
-		if i+1 == len(v.pairs) || v.pairs[i+1].key != p.key {
-			v.column.endNumber(p.key)
-		}
-	}
+	p := v.unread[0]
+	v.head, v.key, v.unread = p.key, v.keys.key(p.value), v.unread[1:]
+	v.current, v.read = v.occurrences[v.read:v.ends[p.value]], v.ends[p.value]
+	return true
 }

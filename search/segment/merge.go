@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -168,7 +167,7 @@ func (m *merger) eachKey(next func(*mergeInput) bool, take func(*mergeInput), en
 		}
 		head := m.keys[0].head
 		key = append(key[:0], m.keys[0].key...)
-		for same := true; same; same = len(m.keys) > 0 && m.keys[0].head == head && bytes.Equal(m.keys[0].key, key) {
+		for m.keys.startsAt(head, key) {
 			in := m.inputs[m.keys[0].input]
 			take(in)
 			m.keys.moved(next(in))

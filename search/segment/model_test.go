@@ -102,23 +102,30 @@ func build(records []record, codec Codec) *Segment {
 		docs[i] = r.Document
 	}
 	for f, kind := range kinds {
-		fields[f] = Field{Kind: kind, Fill: func(v *Inverter) {
-			for doc, r := range records {
-				for position, value := range r.values[f] {
-					switch kind {
-					case Words:
-						v.AddWord(uint32(doc), []byte(value), uint32(position))
-						v.SetLength(uint32(doc), position+1)
-					case Strings:
-						v.AddString(uint32(doc), []byte(value))
-					case Numbers:
-						v.AddNumber(uint32(doc), binary.BigEndian.Uint64([]byte(value)))
-					}
-				}
-			}
-		}}
+		fields[f] = Field{Kind: kind, Fill: []func(*Inverter){fill(records, f, 0, len(records))}}
+	}
+	if cut := len(records) / 3; len(records)%2 == 1 {
+		fields[wordsField].Fill = []func(*Inverter){fill(records, wordsField, 0, cut), fill(records, wordsField, cut, len(records))}
 	}
 	return Build(docs, fields, codec)
+}
+
+func fill(records []record, f, first, end int) func(*Inverter) {
+	return func(v *Inverter) {
+		for doc := uint32(first); doc < uint32(end); doc++ {
+			for position, value := range records[doc].values[f] {
+				switch kinds[f] {
+				case Words:
+					v.AddWord(doc, []byte(value), uint32(position))
+					v.SetLength(doc, position+1)
+				case Strings:
+					v.AddString(doc, []byte(value))
+				case Numbers:
+					v.AddNumber(doc, binary.BigEndian.Uint64([]byte(value)))
+				}
+			}
+		}
+	}
 }
 
 func must(t testing.TB, err error) {

@@ -32,6 +32,11 @@ func (q *queue) push(p *place) {
 	heap[i] = p
 }
 
+// startsAt reports whether the least place is at this key.
+func (q queue) startsAt(head uint64, key []byte) bool {
+	return len(q) > 0 && q[0].head == head && bytes.Equal(q[0].key, key)
+}
+
 // second returns the least place but one, or nil.
 func (q queue) second() *place {
 	switch {
