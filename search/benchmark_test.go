@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"syscall"
 	"testing"
 
 	"sluice/internal/bench/workload"
@@ -53,6 +54,19 @@ func benchmarkIndex(b *testing.B, w *workload.Workload, r *rand.Rand) *search.Re
 	return f.reader()
 }
 
+// reportCPU measures processor time, which a busy machine disturbs less than it does the clock.
+func reportCPU(b *testing.B) (stop func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1000
+	}
+	start := used()
+	return func() { b.ReportMetric((used()-start)/float64(b.N), "cpu-µs/op") }
+}
+
 func BenchmarkSearch(b *testing.B) {
 	w, r := must(workload.New(workload.Options{})), rand.New(rand.NewPCG(1, 2))
 	reader := benchmarkIndex(b, w, r)
@@ -79,7 +93,7 @@ func BenchmarkSearch(b *testing.B) {
 		{"or", func() R { return R{Query: search.Bool{Should: []search.Query{word(), word(), word()}}} }},
 		{"edismax", func() R {
 			fields := []search.WeightedField{{Name: "title", Boost: 3}, {Name: "sell_point", Boost: 1}}
-			return R{Query: search.Match{Fields: fields, Text: w.Word(r) + " " + w.Word(r)}}
+			return R{Query: search.Match{Fields: fields, Text: w.Word(r) + " " + w.Word(r), AllWords: true}}
 		}},
 		{"filter", func() R { return R{Query: word(), Filters: prices(2000)} }},
 		{"sort", func() R { return R{Query: word(), Filters: prices(2000), Sort: []search.SortKey{{Field: "price"}}} }},
@@ -99,6 +113,8 @@ func BenchmarkSearch(b *testing.B) {
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			var matches int64
+			r = rand.New(rand.NewPCG(3, 4))
+			defer reportCPU(b)()
 			for b.Loop() {
 				request := kind.draw()
 				request.Limit = 10
@@ -109,6 +125,7 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	b.Run("export", func(b *testing.B) {
 		request := &R{Sort: []search.SortKey{{Field: "price"}}, Source: &search.Projection{Include: []string{"id", "price", "cid", "created"}}}
+		defer reportCPU(b)()
 		for b.Loop() {
 			stream := must(search.Export(b.Context(), request, reader))
 			for hit, err := stream.Next(); !errors.Is(err, io.EOF); hit, err = stream.Next() {
