@@ -57,7 +57,7 @@ func (c Change) complete(changed []int) []int {
 	for slot, after := range c.After {
 		before := c.Before[slot]
 		switch {
-		case after.is(Omitted):
+		case after.IsOmitted():
 			c.After[slot] = before
 		case !after.known() || !before.known() || (before == nil) != (after == nil) || !bytes.Equal(before, after):
 			changed = append(changed, slot)

@@ -20,7 +20,10 @@ var (
 
 func (v Value) is(marker Value) bool { return len(v) > 0 && &v[0] == &marker[0] }
 
-func (v Value) known() bool { return !v.is(Omitted) && !v.is(Unknown) }
+// IsOmitted reports that the value is Omitted.
+func (v Value) IsOmitted() bool { return v.is(Omitted) }
+
+func (v Value) known() bool { return !v.IsOmitted() && !v.is(Unknown) }
 
 // AppendFloat appends the form of a KindFloat value, which is also a JSON number.
 func AppendFloat(dst []byte, f float64, bits int) []byte {

@@ -1,0 +1,161 @@
+package binlog
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/client"
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/replication"
+
+	"sluice/canal/position"
+)
+
+const (
+	// HeartbeatPeriod is how long a server with nothing to send stays silent.
+	HeartbeatPeriod = 500 * time.Millisecond
+	// silenceLimit is how long a link may be silent before it counts as dead.
+	silenceLimit = 5 * time.Second
+
+	firstEventOffset = 4
+)
+
+// Errors that callers tell apart with errors.Is. Any other is that of a broken link.
+var (
+	// ErrGone marks a position that the server's binlog does not hold, or holds another history at.
+	ErrGone = errors.New("the binlog no longer holds the position")
+	// ErrDenied marks a user without REPLICATION SLAVE.
+	ErrDenied = errors.New("the user may not read the binlog")
+	// ErrGarbled marks an event that cannot be read.
+	ErrGarbled = errors.New("the binlog holds an event that cannot be read")
+
+	errEnough = errors.New("read enough")
+)
+
+// Source says how to reach one server's binlog.
+type Source struct {
+	Network, Address string
+	User, Password   string
+	TLS              *tls.Config
+	ServerID         uint32
+	MariaDB          bool
+	// Identity is what IdentityQuery must give on each connection.
+	Identity, IdentityQuery string
+}
+
+// dump is one request for a server's events.
+type dump struct {
+	Source
+	// It starts after the GTIDs if there are any, and else at from.
+	from               position.Coordinates
+	gtids              position.GTIDs
+	heartbeat, silence time.Duration
+	// rows is given each rows event with its body, which is left undecoded.
+	rows func(event *replication.RowsEvent, body rowsBody)
+	// handle ends the dump with its error. errEnough ends it well.
+	handle func(*replication.BinlogEvent) error
+}
+
+// HandleEvent implements replication.EventHandler.
+func (d *dump) HandleEvent(event *replication.BinlogEvent) error { return d.handle(event) }
+
+// run returns when the dump has ended and handle is no longer running.
+func (d *dump) run(parent context.Context) error {
+	ctx, cancel := context.WithCancel(parent)
+	syncer := replication.NewBinlogSyncer(d.config(ctx))
+	defer syncer.Close()
+	defer cancel()
+
+	var events *replication.BinlogStreamer
+	var err error
+	if d.gtids.IsZero() {
+		events, err = syncer.StartSync(mysql.Position{Name: d.from.File, Pos: uint32(d.from.Offset)})
+	} else {
+		events, err = syncer.StartSyncGTID(d.gtids.Set())
+	}
+	if err == nil {
+		_, err = events.GetEvent(ctx) // with a handler, all that it gives is the last error
+	}
+	if parent.Err() != nil {
+		return context.Cause(parent)
+	}
+	return explain(err)
+}
+
+func (d *dump) config(ctx context.Context) replication.BinlogSyncerConfig {
+	flavor := mysql.MySQLFlavor
+	if d.MariaDB {
+		flavor = mysql.MariaDBFlavor
+	}
+	return replication.BinlogSyncerConfig{
+		ServerID: d.ServerID, Flavor: flavor, Host: d.Address, User: d.User, Password: d.Password, TLSConfig: d.TLS,
+		Logger:          slog.New(slog.DiscardHandler),
+		HeartbeatPeriod: d.heartbeat, ReadTimeout: d.silence,
+		// Its own reconnection resumes in the middle of a transaction, on whichever server answers.
+		DisableRetrySync: true,
+		DiscardGTIDSet:   true,
+		VerifyChecksum:   true,
+
+		ParseTime: true, TimestampStringLocation: time.UTC, RenderJSONAsMySQLText: true,
+		SynchronousEventHandler: d, EventCacheCount: 1, PayloadDecoderConcurrency: 1,
+		// Signs and labels come from the stored schema, which every server has and at no cost per row.
+		TableMapOptionalMetaDecodeFunc: func([]byte) error { return nil },
+		RowsEventDecodeFunc: func(event *replication.RowsEvent, data []byte) error {
+			start, err := event.DecodeHeader(data)
+			if err == nil && d.rows != nil {
+				d.rows(event, rowsBody{data, start})
+			}
+			return err
+		},
+		// Close would dial again to KILL a connection id that may by then be another session's. By then ctx has ended.
+		Dialer: func(context.Context, string, string) (net.Conn, error) {
+			conn, err := (&net.Dialer{Timeout: silenceLimit}).DialContext(ctx, d.Network, d.Address)
+			if err == nil {
+				context.AfterFunc(ctx, func() { _ = conn.Close() })
+			}
+			return conn, err
+		},
+		Option: d.checkIdentity,
+	}
+}
+
+func (d *dump) checkIdentity(conn *client.Conn) error {
+	result, err := conn.Execute(d.IdentityQuery)
+	if err != nil {
+		return err
+	}
+	identity, err := result.GetString(0, 0)
+	if err == nil && identity != d.Identity {
+		return fmt.Errorf("another server, %s, now answers at %s", identity, d.Address)
+	}
+	return err
+}
+
+func explain(err error) error {
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*mysql.MyError](err); ok {
+		switch {
+		case refusal.Code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, refusal.Code == mysql.ER_ACCESS_DENIED_ERROR:
+			return ErrDenied
+		case strings.Contains(refusal.Message, "same server_"):
+			return fmt.Errorf("%s; give each replica its own mysql.server_id", refusal.Message)
+		case refusal.Code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
+			return fmt.Errorf("%w: %s", ErrGone, refusal.Message)
+		}
+	}
+	if event, ok := errors.AsType[*replication.EventError](err); ok { // its own text holds the rows
+		return fmt.Errorf("%w: the %s that ends at offset %d", ErrGarbled, event.Header.EventType, event.Header.LogPos)
+	}
+	if text := err.Error(); strings.HasPrefix(text, "failed checksum") { // the library gives it no type
+		return fmt.Errorf("%w: %s", ErrGarbled, text)
+	}
+	return err
+}
