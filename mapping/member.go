@@ -75,14 +75,20 @@ func (e *Entity) wildcardColumns(table *Table) []string {
 	if !e.AllColumns {
 		return nil
 	}
-	var taken []string
+	named := e.namedColumns()
+	return slices.DeleteFunc(table.columnNames(), func(name string) bool { return hasName(named, name) })
+}
+
+// namedColumns returns the names under `exclude` and `fields`, which "*" passes over.
+func (e *Entity) namedColumns() []string {
+	var names []string
 	for _, word := range e.Exclude {
-		taken = append(taken, word.Text)
+		names = append(names, word.Text)
 	}
 	for i := range e.Fields {
-		taken = append(taken, e.Fields[i].Name.Text, e.Fields[i].columnName().Text)
+		names = append(names, e.Fields[i].Name.Text, e.Fields[i].columnName().Text)
 	}
-	return slices.DeleteFunc(table.columnNames(), func(name string) bool { return hasName(taken, name) })
+	return names
 }
 
 func (c *compiler) members(root *Root) error {
@@ -159,22 +165,22 @@ func (c *compiler) rules(n *Node) ([]FieldRule, error) {
 	table := n.Relation.Table
 	for _, word := range n.entity.Exclude {
 		// A generation outlives the dropping of a column that it never had.
-		if c.kept == nil && table.Ordinal(word.Text) < 0 {
+		if !c.kept.isBuilt() && table.Ordinal(word.Text) < 0 {
 			_, err := n.column(word)
 			return nil, err
 		}
 	}
+	order, limited := c.kept.columns(n.Path)
 	var rules []FieldRule
 	for _, column := range n.entity.wildcardColumns(table) {
-		if c.kept == nil || hasName(c.kept.Columns[n.Path], column) {
+		if !limited || hasName(order, column) {
 			rules = append(rules, FieldRule{Name: Word{column, n.entity.Table.At}})
 			c.plan.Shape.Columns[n.Path] = appendNew(c.plan.Shape.Columns[n.Path], column)
 		}
 	}
 	// The order is the generation's own, so that moving a column changes no document.
-	order := c.plan.Shape.Columns[n.Path]
-	if c.kept != nil {
-		order = c.kept.Columns[n.Path]
+	if !c.kept.isBuilt() {
+		order = c.plan.Shape.Columns[n.Path]
 	}
 	slices.SortStableFunc(rules, func(a, b FieldRule) int {
 		return slices.Index(order, a.Name.Text) - slices.Index(order, b.Name.Text)

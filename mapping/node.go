@@ -126,7 +126,7 @@ func (c *compiler) decideMany(n *Node) {
 	unique := slices.IndexFunc(keys, func(key Key) bool {
 		return key.Unique && hasNames(n.Relation.Names(n.Join), key.Columns)
 	})
-	n.Many = !n.entity.Single && (unique < 0 || len(n.Above) > 0 || c.kept != nil && slices.Contains(c.kept.Many, n.Path))
+	n.Many = !n.entity.Single && (unique < 0 || len(n.Above) > 0 || c.kept.isBuilt() && slices.Contains(c.kept.Many, n.Path))
 	if n.Many {
 		c.plan.Shape.Many = appendNew(c.plan.Shape.Many, n.Path)
 	} else if unique >= 0 {

@@ -5,16 +5,53 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // Shape is what a generation keeps for life, whatever is added to its tables.
 type Shape struct {
-	// Fields is empty in a shape that only hands the rest on to a new generation.
+	// Fields is nil in a Successor.
 	Fields []Field `json:"fields"`
 	// Columns holds what "*" stood for, by the Path of the node.
 	Columns map[string][]string `json:"columns,omitempty"`
 	// Many holds the Path of each child that gives arrays.
 	Many []string `json:"many,omitempty"`
+}
+
+func (s *Shape) isBuilt() bool { return s != nil && s.Fields != nil }
+
+// columns returns those that "*" may stand for at a node, if there is a limit.
+func (s *Shape) columns(path string) (allowed []string, limited bool) {
+	if s == nil {
+		return nil, false
+	}
+	allowed, limited = s.Columns[path]
+	return allowed, limited || s.isBuilt()
+}
+
+// Successor returns the shape for a generation of next that nobody asked to publish new columns: its
+// "*" stands only for the columns that the shape's own definition knew of.
+func (s *Shape) Successor(own, next *Definition) *Shape {
+	if !s.isBuilt() {
+		return s
+	}
+	successor := &Shape{Columns: map[string][]string{}}
+	var inherit func(path string, own, next *Entity)
+	inherit = func(path string, own, next *Entity) {
+		if own.AllColumns && own.Table.Text == next.Table.Text {
+			successor.Columns[path] = append(own.namedColumns(), s.Columns[path]...)
+		}
+		for i := range own.Children {
+			child := &own.Children[i]
+			if k := slices.IndexFunc(next.Children, func(e Entity) bool { return e.Name == child.Name }); k >= 0 {
+				inherit(path+"/"+child.Name, child, &next.Children[k])
+			}
+		}
+	}
+	for i := 0; i < min(len(own.Sources), len(next.Sources)) && own.Database == next.Database; i++ {
+		inherit(strconv.Itoa(i), &own.Sources[i], &next.Sources[i])
+	}
+	return successor
 }
 
 // ErrReshaped marks a change of the tables whose values no longer fit a generation's fields.
@@ -79,11 +116,12 @@ func (c *compiler) finishShape() error {
 			return err
 		}
 	}
-	if c.kept != nil && len(c.kept.Fields) > 0 {
+	if c.kept.isBuilt() {
 		return c.keepShape()
 	}
-	for _, field := range c.fields {
-		c.plan.Shape.Fields = append(c.plan.Shape.Fields, *field)
+	c.plan.Shape.Fields = make([]Field, len(c.fields))
+	for i, field := range c.fields {
+		c.plan.Shape.Fields[i] = *field
 	}
 	return nil
 }

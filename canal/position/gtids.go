@@ -71,6 +71,9 @@ func (g GTIDs) Contains(other GTIDs) bool {
 	return other.IsZero() || !g.IsZero() && g.Set().Contain(other.Set())
 }
 
+// Equal reports whether two sets hold the same transactions.
+func (g GTIDs) Equal(other GTIDs) bool { return g.Set().Equal(other.Set()) }
+
 // Set returns the set as go-mysql holds it.
 func (g GTIDs) Set() mysql.GTIDSet {
 	set, _ := parseSet(g.String()) // String gives only what parses

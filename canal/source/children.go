@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -223,4 +224,25 @@ func ordering(node *mapping.Node) string {
 		return node.OrderBy + "\n, " + order
 	}
 	return order
+}
+
+// Try has the server check each join under the root, which it refuses if two collations clash.
+func (r *Reader) Try(ctx context.Context, root *mapping.Root) (err error) {
+	root.Walk(func(parent *mapping.Node) {
+		for _, child := range parent.Children {
+			for i := 0; i < len(child.Join) && err == nil; i++ {
+				own, theirs := child.Relation.Slots[child.Join[i]], parent.Relation.Slots[child.ParentJoin[i]]
+				if own.Collation == theirs.Collation {
+					continue
+				}
+				_, err = r.server.query(ctx, fmt.Sprintf("SELECT 1 FROM %s a JOIN %s b ON a.%s = b.%s LIMIT 0",
+					child.Relation.Table.Name.SQL(), parent.Relation.Table.Name.SQL(), operand(own), operand(theirs)))
+				if errorNumber(err) != 0 {
+					err = &Fault{Message: fmt.Sprintf("MySQL cannot join %s.%s to %s.%s: %v", child.Relation.Table.Name, own.Name,
+						parent.Relation.Table.Name, theirs.Name, err), Fix: "give both columns the same collation"}
+				}
+			}
+		}
+	})
+	return err
 }

@@ -54,7 +54,7 @@ func (r *Reader) NextRange(ctx context.Context, root *mapping.Root, after mappin
 	return next, err
 }
 
-// Range returns the outcome of each row in the range that meets `where`, or fails with ErrTooMuch.
+// Range returns the outcome of each row in the range that meets `where`, or fails with ErrTooMuch or ErrBadRow.
 func (r *Reader) Range(ctx context.Context, rows Range) (outcomes []mapping.Outcome, err error) {
 	err = r.within(ctx, len(rows.Root.Children) > 0, readBudget, func(v *view) error {
 		return v.outcomes(rows.Root, rows.condition(), func(outcome mapping.Outcome) { outcomes = append(outcomes, outcome) })
@@ -62,11 +62,11 @@ func (r *Reader) Range(ctx context.Context, rows Range) (outcomes []mapping.Outc
 	return outcomes, err
 }
 
-// RangeIDs returns the id of each row in the range that meets `where`.
+// RangeIDs returns the id of each row in the range.
 func (r *Reader) RangeIDs(ctx context.Context, rows Range) (ids []string, err error) {
 	root := rows.Root
 	err = r.within(ctx, false, 0, func(v *view) error {
-		return v.nodeRows(root.Node, root.Locator, filtered(root.Node, rows.condition()), func(row mapping.Row) error {
+		return v.nodeRows(root.Node, root.Locator, rows.condition(), func(row mapping.Row) error {
 			id, _ := root.ID.Render(row) // a stand-in leads back to the row too
 			ids = append(ids, id)
 			return nil

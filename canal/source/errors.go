@@ -21,6 +21,8 @@ var (
 	ErrSchemaChanged = errors.New("a table has changed")
 	// ErrTooMuch marks a read that was given up because its rows or documents passed the memory set aside for it.
 	ErrTooMuch = errors.New("too much to read at once")
+	// ErrBadRow marks a statement that failed on the values of some row, as the user's SQL may.
+	ErrBadRow = errors.New("MySQL cannot work out a `where` or `sql` for it")
 )
 
 // Fault is an error that says how to mend it.
@@ -79,6 +81,9 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, mysql.ErrNoTLS) {
 		return &Fault{Message: fmt.Sprintf("no TLS connection to MySQL at %s: %v", s.Address, err),
 			Fix: "check `ca` and `server_name` under mysql.tls, and the server's certificate"}
+	}
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:2]) == "22" { // data exception
+		return fmt.Errorf("%w: %w", ErrBadRow, err)
 	}
 	switch errorNumber(err) {
 	case 0, erTooManyConnections, erTooManyUserConnections, erUserLimitReached, erServerShutdown,

@@ -46,7 +46,9 @@ func (r *Reader) Documents(ctx context.Context, ids []string) ([]mapping.Outcome
 		ids = ids[:min(len(ids), int(limit))]
 		outcomes, spare, err := r.documents(ctx, ids)
 		switch {
-		case !errors.Is(err, ErrTooMuch):
+		case errors.Is(err, ErrBadRow) && len(ids) == 1:
+			return []mapping.Outcome{{Document: mapping.Document{ID: ids[0]}, Reason: err.Error(), Rejected: true}}, nil
+		case !errors.Is(err, ErrTooMuch) && !errors.Is(err, ErrBadRow):
 			if spare > readBudget*2/3 && len(ids) == int(limit) {
 				r.idsPerRead.Store(min(2*limit, mostIDsPerRead))
 			}

@@ -1,0 +1,154 @@
+package canal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"sluice/canal/position"
+	"sluice/canal/source"
+	"sluice/mapping"
+)
+
+// Level says how much a Finding matters.
+type Level string
+
+// The levels.
+const (
+	Note    Level = "note"    // worth knowing
+	Warning Level = "warning" // the index will be right, at a cost
+	Problem Level = "problem" // the index cannot work
+)
+
+// Finding is something that Check has learned.
+type Finding struct {
+	// Index is empty for what concerns the server.
+	Index   string `json:"index,omitempty"`
+	Level   Level  `json:"level"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+	// Err is the error behind a Problem.
+	Err error `json:"-"`
+}
+
+// Check tries the server and each definition. Thorough adds what takes time in proportion to the tables.
+func Check(ctx context.Context, config source.Config, definitions map[string]mapping.Definition, thorough bool) []Finding {
+	c := checker{thorough: thorough}
+	l, err := connect(ctx, config, 0)
+	if c.failed(err) {
+		return c.findings
+	}
+	defer l.close(nil)
+	c.link = l
+	c.add(Note, fmt.Sprintf("connected to %s at %s", l.Version, l.Address), "")
+	c.server(ctx)
+	for _, c.index = range slices.Sorted(maps.Keys(definitions)) {
+		definition := definitions[c.index]
+		c.definition(ctx, &definition)
+	}
+	return c.findings
+}
+
+type checker struct {
+	link     *link
+	thorough bool
+	// logged reports that the binlog is on and may be asked about.
+	logged   bool
+	index    string
+	findings []Finding
+}
+
+func (c *checker) add(level Level, message, fix string) {
+	finding := Finding{Index: c.index, Level: level, Message: message, Fix: fix}
+	if !slices.Contains(c.findings, finding) {
+		c.findings = append(c.findings, finding)
+	}
+}
+
+// failed adds an error as a Problem, and reports whether there was one.
+func (c *checker) failed(err error) bool {
+	if err == nil {
+		return false
+	}
+	finding := Finding{Index: c.index, Level: Problem, Message: err.Error(), Err: err}
+	if fault, ok := errors.AsType[*source.Fault](err); ok && fault.Error() == err.Error() {
+		finding.Message, finding.Fix = fault.Message, fault.Fix
+	}
+	c.findings = append(c.findings, finding)
+	return true
+}
+
+func (c *checker) server(ctx context.Context) {
+	l := c.link
+	if c.logged = !c.failed(l.CheckBinlog(ctx, nil)); !c.logged {
+		return
+	}
+	c.failed(l.CheckFormat())
+	if end, err := l.End(ctx); !c.failed(err) {
+		c.failed(l.explain(l.binlog.Confirm(ctx, position.Position{Coordinates: end})))
+	}
+	if !l.Durable {
+		c.add(Note, "after a crash of MySQL every index is reconciled, since its binlog and its tables may then disagree",
+			"set sync_binlog=1 and innodb_flush_log_at_trx_commit=1 to avoid that")
+	}
+}
+
+func (c *checker) definition(ctx context.Context, definition *mapping.Definition) {
+	plan, err := mapping.Compile(definition, c.link.Catalog(ctx), nil)
+	if c.failed(err) || c.logged && c.failed(c.link.CheckBinlog(ctx, databases(plan))) {
+		return
+	}
+	reader, err := c.link.Reader(ctx, plan, new(atomic.Int64))
+	if c.failed(err) {
+		return
+	}
+	for _, root := range plan.Roots {
+		c.joins(root.Node)
+		if c.failed(reader.Try(ctx, root)) {
+			return
+		}
+		if _, marks := root.Tombstone(); marks != nil && c.thorough {
+			if rows, hidden, err := reader.CountTombstones(ctx, root); !c.failed(err) {
+				c.add(Note, fmt.Sprintf("the tombstone hides %d of the %d rows of %s", hidden, rows, root.Relation.Table.Name), "")
+			}
+		}
+	}
+	for name := range plan.Unreadable {
+		c.add(Warning, fmt.Sprintf("a foreign key cascades from %s, which cannot be read: each change to it costs a reconcile, "+
+			"and only verify finds what cascades through it from other tables", name), c.link.MissingGrant("SELECT ON "+name.SQL()).Fix)
+	}
+	if plan.Ambiguous {
+		c.add(Warning, "rows of two tables could have the same id; such an id is rejected, and each insert or delete asks every table",
+			`make `+"`id`"+` tell them apart, as in "{_table}:{id}"`)
+	}
+}
+
+// joins names each side of a join that would be searched without an index.
+func (c *checker) joins(parent *mapping.Node) {
+	for _, child := range parent.Children {
+		c.needIndex(child.Relation, child.Join)
+		c.needIndex(parent.Relation, child.ParentJoin)
+		c.needIndex(child.Relation, child.Above)
+		c.needIndex(child.Relation, child.Up)
+		c.joins(child)
+	}
+}
+
+func (c *checker) needIndex(relation *mapping.Relation, slots []int) {
+	table, names := relation.Table, relation.Names(slots)
+	if len(names) == 0 || table.Indexes(names) {
+		return
+	}
+	parts := make([]string, len(names))
+	for i, column := range relation.Columns(slots) {
+		if parts[i] = mapping.Quote(column.Name); strings.HasSuffix(column.Type, "text") || strings.HasSuffix(column.Type, "blob") {
+			parts[i] += "(64)"
+		}
+	}
+	c.add(Warning, fmt.Sprintf("the join column %s of %s has no index, so each change scans the table", strings.Join(names, ", "), table.Name),
+		fmt.Sprintf("CREATE INDEX %s ON %s (%s)", mapping.Quote("by_"+strings.Join(names, "_")), table.Name.SQL(), strings.Join(parts, ", ")))
+}

@@ -1,0 +1,152 @@
+package canal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sluice/mapping"
+	"sluice/sink"
+)
+
+const (
+	// A checkpoint goes with documents at most every savePeriod, and by itself at most every
+	// idleSavePeriod. A large one waits longer, so that no more than saveRate bytes a second are spent on it.
+	savePeriod     = 100 * time.Millisecond
+	idleSavePeriod = time.Second
+	saveRate       = 2 << 20
+)
+
+// commit writes the work, which holds no more marks, and makes its checkpoint the generation's.
+func (a *applier) commit(ctx context.Context) error {
+	a.oweRepairs()
+	a.unsaved = a.unsaved || len(a.work.outcomes) > 0 || a.cp.Position != a.committed.Position || a.cp.Repair != a.committed.Repair
+	wait := max(a.saveEvery, savePeriod)
+	if len(a.work.outcomes) == 0 {
+		wait = max(wait, idleSavePeriod)
+	}
+	ahead := a.ahead
+	if err := a.write(ctx, a.unsaved && time.Since(a.savedAt) >= wait); err != nil {
+		return err
+	}
+	a.ahead = ahead
+	a.publish()
+	return nil
+}
+
+// oweRepairs moves the work's causes to the checkpoint. A pass that is under way goes on, or a
+// steady trickle of causes would keep any from ending.
+func (a *applier) oweRepairs() {
+	if len(a.work.roots) == 0 {
+		return
+	}
+	owed := repairOf(a.work.cause, slices.DeleteFunc(rootNames(a.plan), func(name mapping.TableName) bool { return !a.work.roots[name] }))
+	a.work.roots, a.unsaved = nil, true
+	if !a.repairing {
+		a.cp.restartRepair(a.plan, owed)
+		return
+	}
+	if a.cp.Next == nil {
+		a.nextSince = a.committed.Position.Coordinates
+	}
+	a.cp.Next = a.cp.Next.and(owed)
+}
+
+func (a *applier) publish() {
+	now, live := time.Now(), false
+	a.ix.update(func() {
+		a.committed, a.applied, live = a.cp, mark{a.link, a.cp.Position.Coordinates}, a.succession == succeeded
+		switch {
+		case a.cp.Repair == nil:
+			if a.settled = a.applied; !a.heard.IsZero() {
+				a.level, a.lag = a.heard, now.Sub(a.heard)
+			}
+		case a.repairedTo.File != "":
+			a.settled = mark{a.link, a.repairedTo}
+		}
+		if a.progressed && a.fault != nil {
+			a.ix.noteFault(&a.fault, nil)
+		}
+	})
+	if observe := a.ix.options.OnSearchable; observe != nil && live {
+		for _, committed := range a.commits {
+			observe(a.ix.name, now.Sub(committed))
+		}
+	}
+	a.commits, a.heard, a.repairedTo.File = a.commits[:0], time.Time{}, ""
+}
+
+// write hands the work's outcomes to the sink. A rejected document's outdated version goes, and the
+// rejection is in every later checkpoint.
+func (a *applier) write(ctx context.Context, withCheckpoint bool) error {
+	outcomes := a.work.outcomes
+	for len(outcomes) > 0 || withCheckpoint {
+		if err := a.noteRejections(outcomes); err != nil {
+			return err
+		}
+		batch := batchOf(outcomes)
+		if withCheckpoint {
+			batch.Checkpoint = a.encode(&a.cp)
+		}
+		a.ahead, a.written = true, true
+		err := a.persist(ctx, func() error { return a.sink.Write(ctx, batch) })
+		refused, partly := errors.AsType[*sink.RefusedError](err)
+		if err != nil && (!partly || len(batch.Put) == 0) {
+			return err
+		}
+		a.count(func(t *Totals) {
+			t.Written, t.Deleted = t.Written+int64(len(batch.Put)), t.Deleted+int64(len(batch.Delete))
+		})
+		if partly {
+			outcomes = refusedOutcomes(outcomes, refused)
+			continue
+		}
+		if withCheckpoint {
+			a.unsaved, a.savedAt, a.saveEvery = false, time.Now(), time.Second*time.Duration(len(batch.Checkpoint))/saveRate
+		}
+		break
+	}
+	a.work.clearOutcomes()
+	return nil
+}
+
+func batchOf(outcomes []mapping.Outcome) sink.Batch {
+	batch := sink.Batch{Put: make([]mapping.Document, 0, len(outcomes))}
+	for i := range outcomes {
+		if o := &outcomes[i]; o.Source != nil {
+			batch.Put = append(batch.Put, o.Document)
+		} else {
+			batch.Delete = append(batch.Delete, o.ID)
+		}
+	}
+	return batch
+}
+
+func refusedOutcomes(outcomes []mapping.Outcome, refused *sink.RefusedError) (rejected []mapping.Outcome) {
+	for _, o := range outcomes {
+		if reason, ok := refused.Reasons[o.ID]; ok {
+			o.Source, o.Reason, o.Rejected = nil, "the sink refused it: "+reason, true
+			rejected = append(rejected, o)
+		}
+	}
+	return rejected
+}
+
+// persist tries something on the sink until the sink is available for it.
+func (g *generation) persist(ctx context.Context, attempt func() error) error {
+	for retry, failed := new(backoff), false; ; failed = true {
+		err := attempt()
+		if !errors.Is(err, sink.ErrUnavailable) || ctx.Err() != nil {
+			if failed && err == nil {
+				g.setFault(nil)
+			}
+			return err
+		}
+		g.setFault(err)
+		g.count(func(t *Totals) { t.SinkRetries++ })
+		if err := retry.wait(ctx); err != nil {
+			return err
+		}
+	}
+}

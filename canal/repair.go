@@ -1,0 +1,172 @@
+package canal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sluice/mapping"
+)
+
+// repair is what remains of a pass over some root tables. The pass reads the tables, and then sweeps
+// the index for documents that they no longer give.
+type repair struct {
+	Cause string `json:"cause"`
+	// Tables holds those still to be read. The first has been read up to the key After, by its root number Root.
+	Tables []mapping.TableName `json:"tables,omitempty"`
+	Root   int                 `json:"root,omitempty"`
+	After  mapping.Row         `json:"after,omitempty"`
+	// The sweep looks at the ids after SweptTo that are of a table in Scope, or of none.
+	Sweeps  bool                `json:"sweeps,omitempty"`
+	Scope   []mapping.TableName `json:"scope,omitempty"`
+	SweptTo string              `json:"swept_to,omitempty"`
+	// Fresh reports that the index held nothing when the pass began.
+	Fresh bool `json:"fresh,omitempty"`
+	// Rows counts those read, and Hidden those of them that a tombstone hides.
+	Rows     int64 `json:"rows,omitempty"`
+	Hidden   int64 `json:"hidden,omitempty"`
+	Estimate int64 `json:"estimate,omitempty"`
+}
+
+func repairOf(cause string, roots []mapping.TableName) *repair {
+	return &repair{Cause: cause, Tables: roots, Sweeps: true, Scope: roots}
+}
+
+// and returns a repair that does the work of both. Either may be nil. Of r's progress it keeps what other leaves valid.
+func (r *repair) and(other *repair) *repair {
+	if r == nil {
+		return other
+	}
+	if other == nil {
+		return r
+	}
+	both := repairOf(other.Cause, union(r.Tables, other.Tables))
+	both.Scope = union(r.Scope, other.Scope)
+	if len(r.Tables) > 0 && !slices.Contains(other.Tables, r.Tables[0]) {
+		both.Root, both.After = r.Root, r.After
+	}
+	return both
+}
+
+// restartRepair adds to the repair while no pass is running, and forgets the tables that the plan has lost.
+func (cp *checkpoint) restartRepair(plan *mapping.Plan, owed *repair) {
+	all := *cp.Repair.and(cp.Next).and(owed)
+	roots := rootNames(plan)
+	if len(all.Tables) > 0 && !slices.Contains(roots, all.Tables[0]) {
+		all.Root, all.After = 0, nil
+	}
+	all.Tables = slices.DeleteFunc(slices.Clone(all.Tables), func(name mapping.TableName) bool { return !slices.Contains(roots, name) })
+	cp.Repair, cp.Next = &all, nil
+}
+
+// reconcile runs the checkpoint's repair to its end.
+func (a *applier) reconcile(ctx context.Context, owed repair) (err error) {
+	started, logger := time.Now(), a.ix.logger.With("generation", a.number)
+	if owed.Estimate == 0 {
+		if owed.Estimate, err = a.estimateRows(ctx, owed.Tables); err != nil {
+			return err
+		}
+	}
+	what := "snapshot"
+	if !owed.Fresh {
+		what = "reconcile"
+		a.count(func(t *Totals) { t.Reconciles++ })
+	}
+	logger.Info(what+" started", "cause", owed.Cause, "tables", len(owed.Tables), "estimated_rows", owed.Estimate)
+	err = newPass(a, &owed).run(ctx, func(ctx context.Context, c *chunk) error {
+		return a.do(ctx, func(ctx context.Context) error {
+			progress := c.progress
+			a.cp.Repair, a.progressed = &progress, true
+			return a.mend(ctx, c, progress.Fresh)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	logger.Info(what+" finished", "rows", owed.Rows, "hidden_by_tombstone", owed.Hidden, "took", time.Since(started).Round(time.Millisecond))
+	return a.do(ctx, func(context.Context) error {
+		if owed.Sweeps { // their rows may be gone too
+			a.work.rereadAll(a.rejections.ids())
+		}
+		a.cp.Repair, a.cp.Next = a.cp.Next, nil
+		a.repairing, a.repairedTo = false, a.nextSince
+		return nil
+	})
+}
+
+func (a *applier) estimateRows(ctx context.Context, tables []mapping.TableName) (total int64, err error) {
+	for _, name := range tables {
+		rows, err := a.link.EstimateRows(ctx, name)
+		if err != nil {
+			return 0, err
+		}
+		total += rows
+	}
+	return total, nil
+}
+
+// mend makes the index agree with a chunk.
+func (a *applier) mend(ctx context.Context, c *chunk, fresh bool) error {
+	a.ahead = true
+	a.work.rereadAll(c.unread)
+	if fresh && !a.plan.Ambiguous {
+		for i := range c.outcomes {
+			if o := &c.outcomes[i]; a.stands(c, o) && (o.Source != nil || o.Rejected) {
+				a.work.set(o)
+			}
+		}
+		return nil
+	}
+	differences, err := a.compare(ctx, c)
+	for _, d := range differences {
+		// What one table says of an id is the last word only if no other could have it.
+		if a.plan.Ambiguous && !c.byID && (d.held || d.unsettled) {
+			a.work.Reread(d.ID)
+		} else {
+			a.work.set(d.Outcome)
+		}
+	}
+	return err
+}
+
+// stands reports whether a chunk's outcome is still the latest word. If that is in doubt, the id is read again.
+func (a *applier) stands(c *chunk, o *mapping.Outcome) bool {
+	touched, doubtful := c.watch.judge(o)
+	if doubtful {
+		a.work.Reread(o.ID)
+	}
+	return !touched && !doubtful
+}
+
+// difference is an outcome that the index does not agree with.
+type difference struct {
+	*mapping.Outcome
+	// held reports that the index has a document of that id, and unsettled that it has a rejection or a pending change.
+	held, unsettled bool
+}
+
+func (a *applier) compare(ctx context.Context, c *chunk) ([]difference, error) {
+	ids := make([]string, len(c.outcomes))
+	for i := range c.outcomes {
+		ids[i] = c.outcomes[i].ID
+	}
+	var hashes map[string]uint64
+	err := a.persist(ctx, func() (err error) {
+		hashes, err = a.sink.Hashes(ctx, ids)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var differences []difference
+	for i := range c.outcomes {
+		o := &c.outcomes[i]
+		hash, held := hashes[o.ID]
+		rejected, pending := a.rejections.has(o.ID), a.work.has(o.ID)
+		same := held == (o.Source != nil) && (!held || hash == o.Hash()) && rejected == o.Rejected && !pending
+		if a.stands(c, o) && !same {
+			differences = append(differences, difference{o, held, rejected || pending})
+		}
+	}
+	return differences, nil
+}

@@ -1,0 +1,239 @@
+// Package canal keeps indexes equal to MySQL: it follows the binlog, reconciles what the binlog
+// cannot express, and checkpoints both.
+//
+// A Syncer owns an index for each IndexSpec, and a stream for each destination. An index owns up to
+// two generations. A generation runs one applier after another, each for as long as its connection
+// and its plan hold.
+package canal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"sluice/canal/source"
+	"sluice/mapping"
+	"sluice/sink"
+)
+
+// Errors that callers tell apart with errors.Is.
+var (
+	ErrUnknownIndex = errors.New("there is no such index")
+	ErrBadTarget    = errors.New("wait_for takes now, a GTID set or file:offset")
+	// ErrConflict marks a request that the index's state does not allow.
+	ErrConflict = errors.New("not possible now")
+)
+
+// Options holds what all indexes share.
+type Options struct {
+	Source source.Config
+	// ServerID is that of the first binlog connection. Further ones count up from it.
+	ServerID uint32
+	Logger   *slog.Logger
+	// OnSearchable, unless nil, is called for each transaction that a live index has applied.
+	OnSearchable func(index string, sinceCommit time.Duration)
+}
+
+// IndexSpec says what an index holds, and where.
+type IndexSpec struct {
+	Name       string
+	Definition mapping.Definition
+	// Store is the same value from one Configure to the next, unless the index moves.
+	Store sink.Store
+	// Destination is empty for the embedded engine. Indexes with equal ones share a binlog connection.
+	Destination string
+	// Exclusive, unless empty, names a lock of MySQL's to hold while writing. Without it the index stands by.
+	Exclusive string
+	// VerifyEvery, unless zero, is the time between runs of verify with repair.
+	VerifyEvery time.Duration
+}
+
+// Syncer keeps a set of indexes equal to one MySQL source.
+type Syncer struct {
+	options Options
+
+	configuring sync.Mutex // held by Configure, and while Run starts and stops
+	// start is set while Run runs.
+	start   func(run func(context.Context)) *task
+	streams map[string]*stream
+
+	mu      sync.RWMutex // guards indexes, which changes only under configuring too
+	indexes map[string]*index
+}
+
+// New returns a Syncer with no indexes.
+func New(options Options) *Syncer {
+	return &Syncer{options: options, streams: map[string]*stream{}, indexes: map[string]*index{}}
+}
+
+// Configure sets the indexes, before Run or while it runs. It needs no MySQL, and returns once the
+// embedded stores are open. A changed definition starts a new generation. An index that is left out
+// is closed, and keeps its data.
+func (s *Syncer) Configure(specs []IndexSpec) {
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	indexes := make(map[string]*index, len(specs))
+	for _, spec := range specs {
+		if ix := s.indexes[spec.Name]; ix != nil && ix.store == spec.Store && ix.exclusive == spec.Exclusive {
+			ix.configure(spec)
+			indexes[spec.Name] = ix
+		}
+	}
+	for name, ix := range s.indexes {
+		if indexes[name] == nil {
+			ix.close()
+		}
+	}
+	for _, spec := range specs {
+		if indexes[spec.Name] == nil {
+			indexes[spec.Name] = newIndex(spec, s.stream(spec.Destination), &s.options)
+		}
+	}
+	s.mu.Lock()
+	s.indexes = indexes
+	s.mu.Unlock()
+	s.startAll()
+}
+
+func (s *Syncer) stream(destination string) *stream {
+	if s.streams[destination] == nil {
+		s.streams[destination] = newStream(s.options.Source, s.options.ServerID+uint32(len(s.streams)))
+	}
+	return s.streams[destination]
+}
+
+func (s *Syncer) startAll() {
+	if s.start == nil {
+		return
+	}
+	for _, stream := range s.streams {
+		if stream.task == nil {
+			stream.task = s.start(stream.run)
+		}
+	}
+	for _, ix := range s.indexes {
+		if ix.task == nil {
+			ix.task = s.start(ix.run)
+		}
+	}
+}
+
+// Run works until ctx ends. By the time it returns, every sink has been synced and closed.
+func (s *Syncer) Run(ctx context.Context) error {
+	s.configuring.Lock()
+	s.start = func(run func(context.Context)) *task { return startTask(ctx, run) }
+	s.startAll()
+	s.configuring.Unlock()
+
+	<-ctx.Done()
+
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	s.start = nil
+	for _, ix := range s.indexes {
+		ix.close()
+	}
+	for _, stream := range s.streams {
+		stream.task.stop()
+		stream.disconnect()
+	}
+	return nil
+}
+
+// Status describes each index.
+func (s *Syncer) Status() map[string]Status {
+	s.mu.RLock()
+	indexes := s.indexes
+	s.mu.RUnlock()
+	statuses := make(map[string]Status, len(indexes))
+	for name, ix := range indexes {
+		statuses[name] = ix.status()
+	}
+	return statuses
+}
+
+// Ready reports that the index has finished its first snapshot.
+func (s *Syncer) Ready(name string) bool {
+	ix, err := s.index(name)
+	return err == nil && ix.ready.Load()
+}
+
+// WaitFor returns once searches of the index reflect all that MySQL had committed at the target:
+// "now", a GTID set or "file:offset".
+func (s *Syncer) WaitFor(ctx context.Context, name, target string) error {
+	return s.with(name, func(ix *index) error { return ix.waitFor(ctx, target) })
+}
+
+// Verify compares the index with MySQL, document by document, and mends it if repair is set.
+func (s *Syncer) Verify(ctx context.Context, name string, repair bool) (Report, error) {
+	ix, err := s.index(name)
+	if err != nil {
+		return Report{}, err
+	}
+	return ix.verify(ctx, repair)
+}
+
+// Reindex starts a new generation, which takes the live one's place once it has caught up.
+func (s *Syncer) Reindex(ctx context.Context, name string) error {
+	return s.with(name, func(ix *index) error { return ix.reindex(ctx) })
+}
+
+// CancelReindex drops the generation that is being built.
+func (s *Syncer) CancelReindex(ctx context.Context, name string) error {
+	return s.with(name, func(ix *index) error { return ix.cancelReindex(ctx) })
+}
+
+// Pause makes the index stop following, until Resume or a restart. It keeps serving.
+func (s *Syncer) Pause(ctx context.Context, name string) error {
+	return s.with(name, func(ix *index) error { return ix.pause(ctx, true) })
+}
+
+// Resume undoes Pause.
+func (s *Syncer) Resume(ctx context.Context, name string) error {
+	return s.with(name, func(ix *index) error { return ix.pause(ctx, false) })
+}
+
+// RetryRejected builds each rejected document again.
+func (s *Syncer) RetryRejected(ctx context.Context, name string) error {
+	return s.with(name, func(ix *index) error { return ix.retryRejected(ctx) })
+}
+
+// Rejected lists the documents that are left out of the index, by id.
+func (s *Syncer) Rejected(name string) ([]Rejection, error) {
+	ix, err := s.index(name)
+	if err != nil {
+		return nil, err
+	}
+	return ix.rejected(), nil
+}
+
+// Preview returns the document that MySQL now gives for an id.
+func (s *Syncer) Preview(ctx context.Context, name, id string) (Preview, error) {
+	ix, err := s.index(name)
+	if err != nil {
+		return Preview{}, err
+	}
+	return ix.preview(ctx, id)
+}
+
+func (s *Syncer) index(name string) (*index, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if ix := s.indexes[name]; ix != nil {
+		return ix, nil
+	}
+	return nil, fmt.Errorf("%w: %q%s", ErrUnknownIndex, name, mapping.Suggest(name, slices.Sorted(maps.Keys(s.indexes))))
+}
+
+func (s *Syncer) with(name string, act func(*index) error) error {
+	ix, err := s.index(name)
+	if err != nil {
+		return err
+	}
+	return act(ix)
+}
