@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"sluice/internal/server"
+)
+
+// These commands each send one order to an index, and have nothing to report but that it was taken.
+
+func (r remote) order(ctx context.Context, index, route string, query url.Values, outcome string) error {
+	done, err := callIndex[server.Done](ctx, r, index, http.MethodPost, route, query)
+	if err != nil {
+		return err
+	}
+	return r.report(*r.asJSON, done, func() { r.printf("%s: %s\n", index, outcome) })
+}
+
+func (a *app) orderCommand(name, short, outcome string) *cobra.Command {
+	cmd, r := a.indexCommand(name+" INDEX", short)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return r.order(cmd.Context(), args[0], name, nil, outcome)
+	}
+	return cmd
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.orderCommand("pause", "Stop following MySQL for an index, which keeps serving", "paused")
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return a.orderCommand("resume", "Follow MySQL again from where an index was paused or stopped", "resumed")
+}
+
+func (a *app) dropCommand() *cobra.Command {
+	return a.orderCommand("drop", "Delete the data of an index that was taken out of the configuration", "dropped")
+}
+
+func (a *app) reindexCommand() *cobra.Command {
+	cmd, r := a.indexCommand("reindex INDEX", "Build a new generation of an index, and swap it in")
+	cancel := cmd.Flags().Bool("cancel", false, "give up the generation that is being built")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		outcome := "a new generation is being built while the old one keeps serving; `sluice status` shows how far it is"
+		if *cancel {
+			outcome = "the new generation is given up"
+		}
+		return r.order(cmd.Context(), args[0], "reindex", switchedOn("cancel", *cancel), outcome)
+	}
+	return cmd
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"sluice/canal"
+	"sluice/internal/server"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	cmd, r := a.indexCommand("verify INDEX", "Compare an index with MySQL, document by document")
+	cmd.Long = cmd.Short + ".\n\nWrites and searches go on meanwhile. The exit status is 1 if there are differences, unless\n--repair has mended them."
+	repair := cmd.Flags().Bool("repair", false, "write the documents that differ")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		index := args[0]
+		stopWatching := r.showProgress(cmd.Context(), index)
+		report, err := callIndex[canal.Report](cmd.Context(), r, index, http.MethodPost, "verify", switchedOn("repair", *repair))
+		stopWatching()
+		if err == nil {
+			err = a.report(*r.asJSON, report, func() { a.printReport(index, &report) })
+		}
+		if err == nil && report.Differences() > 0 && !report.Repaired {
+			return errReported
+		}
+		return err
+	}
+	return cmd
+}
+
+// showProgress draws an index's progress on a terminal until stop is called.
+func (r remote) showProgress(ctx context.Context, index string) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	if screen := newConsole(r.stderr); screen.interactive {
+		status := func() map[string]canal.Status {
+			all, _ := call[server.Status](ctx, r, index, http.MethodGet, "/_sluice/status", nil) // the command itself reports a failure
+			return map[string]canal.Status{index: all.Indexes[index].Status}
+		}
+		watcher.Go(func() { watchProgress(ctx, status, screen, nil) })
+	}
+	return func() {
+		cancel()
+		watcher.Wait()
+	}
+}
+
+func (a *app) printReport(index string, report *canal.Report) {
+	a.printf("%s: %s checked in %v, %s\n", index, counted(report.Checked, "row"), seconds(report.Seconds), counted(report.Differences(), "difference"))
+	if report.Differences() == 0 {
+		return
+	}
+	a.printf("%s missing, %s different, %s extra; for example: %s\n",
+		grouped(report.Missing), grouped(report.Different), grouped(report.Extra), printable(strings.Join(report.Examples, ", ")))
+	if report.Repaired {
+		a.printf("all are repaired\n")
+	} else {
+		a.printf("`sluice verify %s --repair` mends them\n", index)
+	}
+}

@@ -1,0 +1,130 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"sluice/canal"
+	"sluice/canal/source"
+	"sluice/internal/config"
+	"sluice/mapping"
+	"sluice/sink"
+)
+
+// clusterCheckTimeout is far below a bulk's, because someone is waiting for the answer.
+const clusterCheckTimeout = 15 * time.Second
+
+// Check tries a configuration against MySQL and the clusters, and changes nothing. It fails only on
+// a fault in the files.
+func Check(ctx context.Context, c *config.Config) ([]canal.Finding, error) {
+	indexes, err := newIndexes(c)
+	if err != nil {
+		return nil, err
+	}
+	findings := canal.Check(ctx, SourceConfig(c.MySQL), definitions(indexes), true)
+	return append(findings, checkClusters(ctx, indexes)...), ctx.Err()
+}
+
+func definitions(indexes map[string]*index) map[string]mapping.Definition {
+	all := map[string]mapping.Definition{}
+	for name, x := range indexes {
+		all[name] = x.Definition
+	}
+	return all
+}
+
+func checkClusters(ctx context.Context, indexes map[string]*index) []canal.Finding {
+	var findings []canal.Finding
+	for _, name := range slices.Sorted(maps.Keys(indexes)) {
+		if indexes[name].cluster != nil {
+			findings = append(findings, indexes[name].checkCluster(ctx))
+		}
+	}
+	return findings
+}
+
+func (x *index) checkCluster(ctx context.Context) canal.Finding {
+	ctx, cancel := context.WithTimeout(ctx, clusterCheckTimeout)
+	defer cancel()
+	defer x.closeStore() // it may never be used again, and stays usable
+	summary, err := x.cluster.Check(ctx)
+	if err == nil {
+		return canal.Finding{Index: x.name, Level: canal.Note, Message: summary}
+	}
+	finding := canal.Finding{Index: x.name, Level: canal.Problem, Message: err.Error(), Err: err}
+	if errors.Is(err, sink.ErrUnavailable) || ctx.Err() != nil {
+		finding.Fix = "start the cluster, or correct `url` under `sink`"
+	}
+	return finding
+}
+
+// checkAtStart fails on the problems that waiting will not mend. The sync retries the others.
+func (d *Daemon) checkAtStart(ctx context.Context, c *config.Config, indexes map[string]*index) error {
+	findings := canal.Check(ctx, SourceConfig(c.MySQL), definitions(indexes), false)
+	findings = slices.DeleteFunc(findings, mayPass)
+	if err := cmp.Or(ctx.Err(), problems(findings)); err != nil {
+		return err
+	}
+	d.log(ctx, findings)
+	return nil
+}
+
+// checkWhileServing only logs, because stored indexes are worth serving whatever ails MySQL.
+func (d *Daemon) checkWhileServing(ctx context.Context) {
+	c, indexes := d.current()
+	findings := canal.Check(ctx, SourceConfig(c.MySQL), definitions(indexes), false)
+	if ctx.Err() == nil {
+		d.log(ctx, slices.DeleteFunc(findings, mayPass))
+	}
+}
+
+func mayPass(f canal.Finding) bool { return errors.Is(f.Err, source.ErrUnreachable) }
+
+var logLevels = map[canal.Level]slog.Level{canal.Note: slog.LevelDebug, canal.Warning: slog.LevelWarn, canal.Problem: slog.LevelError}
+
+func (d *Daemon) log(ctx context.Context, findings []canal.Finding) {
+	for _, f := range findings {
+		var attrs []slog.Attr
+		if f.Index != "" {
+			attrs = append(attrs, slog.String("index", f.Index))
+		}
+		if f.Fix != "" {
+			attrs = append(attrs, slog.String("fix", f.Fix))
+		}
+		d.options.Logger.LogAttrs(ctx, logLevels[f.Level], f.Message, attrs...)
+	}
+}
+
+// problems joins the findings that are problems.
+func problems(findings []canal.Finding) error {
+	var errs []error
+	for _, f := range findings {
+		if f.Level == canal.Problem {
+			errs = append(errs, problemError{f})
+		}
+	}
+	return errors.Join(errs...)
+}
+
+type problemError struct{ canal.Finding }
+
+func (p problemError) Unwrap() error { return p.Err }
+
+func (p problemError) Error() string { return Describe(p.Finding) }
+
+// Describe puts a finding in words, with its fix on a second line.
+func Describe(f canal.Finding) string {
+	text := f.Message
+	if f.Index != "" && !errors.As(f.Err, new(*mapping.DefinitionError)) { // those start with the file and line
+		text = f.Index + ": " + text
+	}
+	if f.Fix != "" {
+		text += "\nfix: " + f.Fix
+	}
+	return text
+}
