@@ -3,7 +3,12 @@ package index
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"sluice/search/segment"
 )
@@ -19,7 +24,7 @@ type probe struct {
 }
 
 func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
-	p.files = map[string]*segment.File{}
+	p.preload(dir)
 	s, err := openScorch(dir, p.open, nil, nil)
 	if err != nil {
 		return t, nil, err
@@ -43,23 +48,39 @@ func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
 	return t, checkpoint, errors.Join(cmp.Or(p.err, err), s.Close())
 }
 
+// preload checks the segments on all cores; scorch would open them one by one. A file that fails
+// here may be one that a crash cut short, so it is an error only if scorch asks for it.
+func (p *probe) preload(dir string) {
+	p.files = map[string]*segment.File{}
+	entries, _ := os.ReadDir(dir)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".zap" {
+			group.Go(func() error {
+				file, err := segment.Open(path)
+				if err == nil {
+					p.mu.Lock()
+					defer p.mu.Unlock()
+					p.files[path] = file
+				}
+				return err
+			})
+		}
+	}
+	_ = group.Wait()
+}
+
 func (p *probe) open(path string) (*segment.File, error) {
 	file, err := p.reopen(path)
-	if err != nil {
-		p.err = cmp.Or(p.err, err)
-		return nil, err
-	}
-	if p.files[path] == nil {
-		file.AddRef()
-		p.files[path] = file
-	}
-	return file, nil
+	p.err = cmp.Or(p.err, err)
+	return file, err
 }
 
 // reopen is segment.Open, but for the files that the probe holds.
 func (p *probe) reopen(path string) (*segment.File, error) {
 	p.mu.Lock()
-	file := p.files[path]
+	file := p.files[filepath.Clean(path)]
 	if file != nil {
 		file.AddRef()
 	}
