@@ -148,7 +148,7 @@ func testOwnSettings(s *site) {
 	}
 	s.call(http.MethodPut, "/_ingest/pipeline/"+s.config.Pipeline,
 		`{"processors":[{"set":{"field":"shop","value":"piped"}},{"fail":{"if":"ctx.n == 13","message":"unlucky"}}]}`)
-	s.config.Settings = []byte(`{"settings":{"index":{"number_of_shards":2},"translog.durability":"async"},"mappings":{"properties":{"name":{"type":"text"}}}}`)
+	s.config.Settings = []byte(`{"settings":{"index":{"number_of_shards":2,"refresh_interval":"7s"},"translog.durability":"async"},"mappings":{"properties":{"name":{"type":"text"}}}}`)
 	to := s.create(plainSchema)
 	err := to.Write(s.t.Context(), put("a", `{"name":"Two Words"}`, "b", `{"n":13}`))
 	if refused, ok := errors.AsType[*sink.RefusedError](err); !ok || !strings.Contains(refused.Reasons["b"], "unlucky") {
@@ -156,6 +156,9 @@ func testOwnSettings(s *site) {
 	}
 	s.must(to.Sync(s.t.Context()))
 	s.expect("name:words AND shop:piped", "a")
+	if interval := s.call(http.MethodGet, "/"+s.config.Index+"/_settings", "").Get("*.settings.index.refresh_interval").Str; interval != "7s" {
+		s.t.Errorf("the live generation refreshes every %s", interval)
+	}
 	stats := s.call(http.MethodGet, "/"+s.config.Index+"/_stats", "")
 	if stats.Get("_shards.successful").Int() != 2 || stats.Get("_all.primaries.flush.total").Int() != 2 {
 		s.t.Errorf("want two shards, flushed: %s", stats.Get("[_shards,_all.primaries.flush]"))

@@ -26,6 +26,8 @@ type object = map[string]any
 type backend struct {
 	client *cluster.Client
 	config cluster.Config
+	// settings is config.Settings, parsed.
+	settings object
 }
 
 // New returns the store that config describes. It does no I/O.
@@ -33,14 +35,15 @@ func New(config cluster.Config) (*cluster.Store, error) {
 	if config.ConfigSet != "" {
 		return nil, errors.New("config_set is for Solr: OpenSearch and Elasticsearch take settings")
 	}
-	if _, err := userSettings(config.Settings); err != nil {
+	settings, err := userSettings(config.Settings)
+	if err != nil {
 		return nil, err
 	}
 	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	return cluster.NewStore(client, &backend{client: client, config: config}), nil
+	return cluster.NewStore(client, &backend{client: client, config: config, settings: settings}), nil
 }
 
 func (b *backend) Describe(ctx context.Context) (string, error) {
@@ -170,6 +173,11 @@ func (b *backend) Open(ctx context.Context, generation int) (cluster.Index, erro
 func (b *backend) Promote(ctx context.Context, generation int) error {
 	live, _, err := b.Generations(ctx)
 	if err != nil || live == generation {
+		return err
+	}
+	// Where the user has set no interval, the null brings back the server's.
+	own, _ := b.settings["settings"].(object)
+	if err := b.client.Call(ctx, http.MethodPut, "/"+b.name(generation)+"/_settings", object{refreshInterval: own[refreshInterval]}, nil); err != nil {
 		return err
 	}
 	actions := []object{{"add": object{"index": b.name(generation), "alias": b.config.Index}}}

@@ -22,6 +22,9 @@ const (
 	termsField = ownMember + ".terms"
 )
 
+// Nobody searches a generation that is being built, and each refresh costs a small segment.
+const refreshInterval, buildingRefreshInterval = "index.refresh_interval", "30s"
+
 // tokenizer is a way to cut Chinese text.
 type tokenizer struct {
 	index, search string
@@ -58,7 +61,7 @@ func indexBody(config cluster.Config, m mark, schema *mapping.Schema, t tokenize
 		id["copy_to"] = field.Name
 	}
 	overlay(body, user)
-	overlay(body, object{"mappings": object{
+	overlay(body, object{"settings": object{refreshInterval: buildingRefreshInterval}, "mappings": object{
 		"_meta": object{"sluice": m},
 		"properties": object{ownMember: object{"properties": object{
 			"id":    id,
