@@ -194,7 +194,11 @@ func (e *entity) hasField(name string) bool {
 
 // addField adds f under the nearest name that its document does not have yet.
 func (e *entity) addField(f *field) *field {
-	f.name = freeName(f.name, e.hasField)
+	taken := map[string]bool{}
+	for _, other := range e.document().merged() {
+		taken[other.name] = true
+	}
+	f.name = freeName(f.name, func(name string) bool { return taken[name] })
 	e.fields = append(e.fields, f)
 	return f
 }
