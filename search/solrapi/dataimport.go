@@ -75,8 +75,12 @@ func (c *call) serveImport() error {
 func (c *call) refuseCrossSite() error {
 	unsafe := c.request.WithContext(c.ctx)
 	unsafe.Method = http.MethodPost // the check passes every GET
-	if err := http.NewCrossOriginProtection().Check(unsafe); err != nil {
-		return statusErrorf(http.StatusForbidden, "/dataimport takes no request from another site: %v", err)
+	// Over plain HTTP to a host other than loopback a browser does not say where a GET comes from. It is
+	// told from a script by its Accept-Language.
+	header := c.request.Header
+	unknown := header.Get("Accept-Language") != "" && header.Get("Sec-Fetch-Site") == "" && header.Get("Origin") == ""
+	if unknown || http.NewCrossOriginProtection().Check(unsafe) != nil {
+		return statusErrorf(http.StatusForbidden, "/dataimport takes no request that a browser may have sent from another site: call it from a script")
 	}
 	return nil
 }

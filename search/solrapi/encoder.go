@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"sluice/mapping"
 	"sluice/search"
@@ -105,6 +106,10 @@ func writeValue(e encoder, value search.Value, field mapping.Field) {
 	}
 }
 
+// borrow returns a part of a source as a string without copying it, which would double the cost of a
+// document in javabin. An encoder keeps no string once the value is written.
+func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 // writeSource is source for the formats that have types. A number that neither a Long nor a Double
 // holds exactly is written as a string.
 func writeSource(e encoder, value []byte, field mapping.Field) {
@@ -118,7 +123,7 @@ func writeSource(e encoder, value []byte, field mapping.Field) {
 	case '{':
 		e.begin(hashMap)
 		for name, member := range search.Members(value) {
-			writeSource(e.key(string(name)), member, mapping.Field{})
+			writeSource(e.key(borrow(name)), member, mapping.Field{})
 		}
 		e.end()
 	case '"':
@@ -128,17 +133,18 @@ func writeSource(e encoder, value []byte, field mapping.Field) {
 	case 'n':
 		e.null()
 	default:
-		writeSourceNumber(e, string(value), field)
+		writeSourceNumber(e, borrow(value), field)
 	}
 }
 
 func writeSourceString(e encoder, text []byte, field mapping.Field) {
-	var t time.Time
-	if field.Type == mapping.Date && t.UnmarshalText(text) == nil {
-		e.date(t)
-	} else {
-		e.text(string(text))
+	if field.Type == mapping.Date {
+		if t, err := time.Parse(time.RFC3339, borrow(text)); err == nil {
+			e.date(t)
+			return
+		}
 	}
+	e.text(borrow(text))
 }
 
 func writeSourceNumber(e encoder, digits string, field mapping.Field) {

@@ -2,6 +2,7 @@ package solrapi
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/mapping"
@@ -103,21 +104,24 @@ func (c *call) listedTermsFacet(p *plan, s scope, key string, texts []string) fa
 	for _, text := range texts {
 		include.Values = append(include.Values, c.value(s.field, text))
 	}
-	place := p.aggregate(search.Aggregation{Of: search.ByTerm{Field: s.field, Limit: -1, MinCount: 1, Include: include}, Exclude: s.excluded()})
+	terms := search.ByTerm{Field: s.field, Limit: -1, MinCount: 1, Include: include, Order: byKey}
+	place := p.aggregate(search.Aggregation{Of: terms, Exclude: s.excluded()})
 	return facet{key, place, func(e encoder, counts *search.Aggregate) {
 		e.begin(namedList)
 		for i, text := range texts {
 			var count int64
-			for _, bucket := range counts.Buckets {
-				if bucket.Key.Compare(include.Values[i]) == 0 {
-					count = bucket.Count
-				}
+			if at, found := slices.BinarySearchFunc(counts.Buckets, include.Values[i], compareKey); found {
+				count = counts.Buckets[at].Count
 			}
 			e.key(text).integer(count)
 		}
 		e.end()
 	}}
 }
+
+var byKey = []search.BucketOrder{{By: search.BucketKey}}
+
+func compareKey(bucket search.Bucket, key search.Value) int { return bucket.Key.Compare(key) }
 
 // termText is a value as the key of a count.
 func termText(value search.Value) string {
@@ -134,7 +138,7 @@ func (c *call) byTerm(s scope, minCount string, leastByDefault int) search.ByTer
 	}
 	order := s.choice("facet.sort", "count", "index", "true", "false", "lex")
 	if order != "count" && order != "true" || terms.Limit <= 0 && s.get("facet.sort") == "" {
-		terms.Order = []search.BucketOrder{{By: search.BucketKey}}
+		terms.Order = byKey
 	}
 
 	contains, matches := s.get("facet.contains"), s.get("facet.matches")

@@ -110,13 +110,31 @@ func membersAfterID(source []byte) []byte {
 	return source[start:end]
 }
 
+// A fieldFinder finds the fields of a source's members, which mostly come in the schema's order.
+type fieldFinder struct {
+	fields []mapping.Field
+	at     int
+}
+
+// find returns the zero Field for a nested child.
+func (f *fieldFinder) find(name string) mapping.Field {
+	for range f.fields {
+		if f.fields[f.at].Name == name {
+			return f.fields[f.at]
+		}
+		f.at = (f.at + 1) % len(f.fields)
+	}
+	return mapping.Field{}
+}
+
 func (c *call) writeMembers(source []byte, fields *fieldList) {
+	known := fieldFinder{fields: c.reader.Schema().Fields}
 	for rawName, value := range search.Members(source) {
-		name := string(rawName)
+		name := borrow(rawName)
 		if name == mapping.IDField {
 			continue
 		}
-		field, _ := c.reader.Field(name) // a nested child has no field
+		field := known.find(name)
 		// A member with an alias keeps its own name only if that is listed too; a glob is not enough.
 		var aliased, listed, globbed bool
 		for _, wanted := range fields.columns {

@@ -185,7 +185,9 @@ func (c *call) begin(status int, partial bool) {
 // finish closes the reply and sends it.
 func (c *call) finish(status int) error {
 	c.out.end()
-	c.send(status, c.out.contentType(), c.out.take())
+	body := c.out.take()
+	c.send(status, c.out.contentType(), body)
+	c.json.data = body[:0] // every format starts from this buffer, so it keeps what they grew
 	return nil
 }
 

@@ -231,7 +231,10 @@ func TestDataImport(t *testing.T) {
 	check := func(command, site, want string, starts int) {
 		t.Helper()
 		request := httptest.NewRequest(http.MethodGet, "/solr/shop/dataimport?command="+command, nil)
-		request.Header.Set("Sec-Fetch-Site", site)
+		if site != "" {
+			request.Header.Set("Accept-Language", "zh")
+			request.Header.Set("Sec-Fetch-Site", strings.TrimPrefix(site, "untold"))
+		}
 		if body := n.serve(request).Body.String(); !strings.Contains(body, want) || imports.starts != starts {
 			t.Errorf("%s gives %s after %d starts, want %s after %d", command, body, imports.starts, want, starts)
 		}
@@ -239,6 +242,7 @@ func TestDataImport(t *testing.T) {
 	check("", "", `"status":"idle","importResponse":"","statusMessages":{}`, 0)
 	check("delta-import", "", "nothing to import", 0)
 	check("full-import", "cross-site", `"code":403`, 0)
+	check("full-import", "untold", `"code":403`, 0)
 	check("full-import&dataConfig=x", "", `"code":400`, 0)
 	check("full-import", "none", `"status":"busy"`, 1)
 	check("full-import", "", "still running", 1)

@@ -50,7 +50,7 @@ type javabinContainer struct {
 }
 
 func newJavabinEncoder(empty buffer) *javabinEncoder {
-	return &javabinEncoder{buffer: buffer{append(empty.data, javabinVersion)}}
+	return &javabinEncoder{buffer: buffer{append(empty.data, javabinVersion)}, open: make([]javabinContainer, 0, 8)}
 }
 
 var javabinType = []string{"application/octet-stream"}

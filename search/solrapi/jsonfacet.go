@@ -26,7 +26,7 @@ type jsonFacet struct {
 // jsonFacetKeys lists the keys of each type of facet. The last few of terms only tune Solr.
 var jsonFacetKeys = map[string]map[string]bool{
 	"terms": setOf("type facet domain field limit offset mincount sort prefix missing numBuckets", "refine overrequest overrefine method"),
-	"range": setOf("type facet domain field start end gap hardend include other mincount"),
+	"range": setOf("type facet domain field start end gap hardend include other mincount"), //nolint:misspell // Solr's name
 	"query": setOf("type facet domain q"),
 }
 

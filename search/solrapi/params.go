@@ -213,7 +213,6 @@ func (c *call) readParams() error {
 		}
 	}
 	if request := c.get("json"); request != "" {
-		c.set("json", "")
 		return c.addJSON(request)
 	}
 	return nil

@@ -76,6 +76,9 @@ func (c *call) planSearch() (*plan, error) {
 	if c.flag("group", false) {
 		c.planGrouping(p)
 	}
+	if p.Collapse != nil && p.Collapse.AsFilter && (c.get("shards") != "" || c.route == shardRoute) {
+		p.aggregate(search.Aggregation{Of: search.ByTerm{Field: p.Collapse.Field, Limit: 1, MinCount: 2}})
+	}
 	if c.flag("hl", false) {
 		p.Highlight = c.highlight()
 	}

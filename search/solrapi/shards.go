@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -45,8 +46,8 @@ type replica struct {
 
 func (c *call) openShards() (*shardSet, error) {
 	names := splitList(c.all("shards")...)
-	if names == nil {
-		return nil, nil
+	if names == nil || !c.flag("distrib", true) {
+		return nil, c.err
 	}
 	set := &shardSet{call: c, info: c.flag("shards.info", false)}
 	set.tolerant = c.get("shards.tolerant") != "requireZkConnected" && c.flag("shards.tolerant", false)
@@ -183,10 +184,7 @@ func (s *shard) try(ctx context.Context, c *call, step func(context.Context, *sh
 	defer func() { s.elapsed += time.Since(started) }()
 	for {
 		r := s.replicas[0]
-		err := r.open(c)
-		if err == nil {
-			err = step(ctx, s, r)
-		}
+		err := r.run(c, func() error { return step(ctx, s, r) })
 		if err == nil {
 			return
 		}
@@ -198,15 +196,25 @@ func (s *shard) try(ctx context.Context, c *call, step func(context.Context, *sh
 	}
 }
 
-func (r *replica) open(c *call) (err error) {
+// run opens the replica and calls step. It turns a panic into an error, since off the request's own
+// goroutine one would end the daemon.
+func (r *replica) run(c *call, step func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Logger.Error("a shard's search panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	switch {
 	case r.url != "" || r.reader != nil:
 	case r.index == c.index:
 		r.reader = c.reader
 	default:
-		r.reader, err = c.openIndex(r.index)
+		if r.reader, err = c.openIndex(r.index); err != nil {
+			return err
+		}
 	}
-	return err
+	return step()
 }
 
 // search asks each shard for its share of the result, and merges them. If scores matter it first
@@ -248,7 +256,20 @@ func (set *shardSet) search(p *plan) (*search.Result, error) {
 			parts = append(parts, s.result)
 		}
 	}
-	return search.Merge(&p.Request, parts...)
+	result, err := search.Merge(&p.Request, parts...)
+	if err == nil && p.Collapse != nil && p.Collapse.AsFilter && len(result.Aggregates) > 0 {
+		err = checkGroupsAreWhole(p.Collapse, &result.Aggregates[len(result.Aggregates)-1])
+	}
+	return result, err
+}
+
+// checkGroupsAreWhole refuses a collapse that has a head for one group on two shards, since every count
+// would be wrong. heads, the plan's last aggregate, lists such a group.
+func checkGroupsAreWhole(collapse *search.Collapse, heads *search.Aggregate) error {
+	if len(heads.Buckets) > 0 || collapse.Missing == search.MissingTogether && heads.Missing > 1 {
+		return badRequest("{!collapse} needs the documents of each %s on one shard, and they are not: use group=true", collapse.Field)
+	}
+	return nil
 }
 
 func (p *plan) usesScores() bool {

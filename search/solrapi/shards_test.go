@@ -32,19 +32,19 @@ func threeNodes(t *testing.T) (whole *node, nodes []*node, shards string) {
 
 func TestThreeNodesEqualOneIndex(t *testing.T) {
 	whole, nodes, shards := threeNodes(t)
-	requests := comparedRequests(60)
+	requests := append(comparedRequests(60), "select?q=apple&fq={!collapse field=id}&facet=true&facet.field=brand")
 	for _, query := range []string{"apple 手机", `"smart phone"~2 OR aple~1`, "apple phone&defType=edismax&qf=title^3 body&pf=body&tie=0.2"} {
 		for start := 0; start < 300; start += 30 {
 			requests = append(requests, fmt.Sprintf("select?q=%s&fl=id,score&start=%d&rows=30", query, start))
 		}
 	}
 	for i, request := range requests {
-		// As in Solr, a collapse that filters needs each group's documents on one shard.
-		if strings.Contains(request, "{!collapse") {
-			continue
-		}
 		status, body := nodes[i%3].fetch(request + shards)
-		if status != http.StatusOK {
+		if strings.Contains(request, "{!collapse field=brand") {
+			if status != http.StatusBadRequest || !strings.Contains(body, "on one shard") {
+				t.Errorf("%s splits its groups, and gives %d %.200s", request, status, body)
+			}
+		} else if status != http.StatusOK {
 			t.Errorf("%s: %d %s", request, status, body)
 		} else if diff := difference(whole.get(request), decode(t, body)); diff != "" {
 			t.Errorf("%s (-one index +shards):\n%.1500s", request, diff)

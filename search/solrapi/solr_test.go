@@ -97,7 +97,7 @@ func TestSolrCoreAsShard(t *testing.T) {
 	whole, half := newShop(t, documents), newShop(t, documents[:150])
 	core := newCore(t, "half", documents[150:])
 	half.configure(nil, core)
-	unsupported := []string{"countDistinct", "unique(", "group=true", "nullPolicy=expand", "{!collapse"}
+	unsupported := []string{"countDistinct", "unique(", "group=true", "{!collapse field=brand"}
 	for _, request := range comparedRequests(40) {
 		if slices.ContainsFunc(unsupported, func(part string) bool { return strings.Contains(request, part) }) {
 			continue

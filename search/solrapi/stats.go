@@ -38,7 +38,6 @@ func (c *call) planStats(p *plan) {
 		stat.chooseMeasures(s)
 
 		own := []search.Aggregation{{Of: search.FieldStats{Field: s.field}}}
-		byKey := []search.BucketOrder{{By: search.BucketKey}}
 		if stat.distinct {
 			own = append(own, search.Aggregation{Of: search.Cardinality{Field: s.field}})
 		}
