@@ -76,7 +76,7 @@ func TestCommandsThatReport(t *testing.T) {
 	r.prints(0, "status --ready")
 	r.prints(0, "status -c absent.yaml --url "+r.sluice.Address, "streaming")
 	r.prints(0, "preview items 1", `"title": "华为手机"`)
-	r.prints(0, "preview items 3", "no document", "gone")
+	r.prints(0, "preview items 3", "no document", "tombstone")
 	r.prints(0, "rejected items", "no documents are rejected")
 
 	r.sql("UPDATE item SET title = CONCAT('clear', CHAR(27), '[2J') WHERE id = 1")
