@@ -134,16 +134,15 @@ func (c *classifier) table() mapping.TableName {
 	return c.name(c.database, first.text)
 }
 
-// everyName takes each remaining name for a table, keywords too.
+// everyName takes each remaining name for a table, and any keyword that could be one.
 func (c *classifier) everyName() statement {
 	ddl := &DDL{sql: c.sql}
-	for c.peek() != (token{}) {
+	for c.skip("TABLE", "TO"); c.peek() != (token{}); c.skip("TABLE", "TO") {
 		if c.peek().isName() {
 			ddl.Tables = append(ddl.Tables, c.table())
 		} else {
 			c.next()
 		}
-		c.skip("TABLE", "TO")
 	}
 	return statement{effect: changesTables, ddl: ddl}
 }

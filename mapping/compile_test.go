@@ -1,0 +1,113 @@
+package mapping
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func shop() tables {
+	return tables{}.with("item", "id int", "title varchar", "price int", "seen datetime").with("tag", "id int", "item_id int", "title varchar")
+}
+
+func TestMistakesAreNamedWithTheirLine(t *testing.T) {
+	item := word("item")
+	field := func(rule FieldRule) Entity {
+		rule.Name = word("f")
+		return Entity{Table: item, Fields: []FieldRule{rule}}
+	}
+	tags := Entity{Name: "tags", Table: word("tag"), Join: []ColumnPair{{word("item_id"), word("id")}}, Fields: []FieldRule{{Name: word("title")}}}
+	for want, entity := range map[string]Entity{
+		`did you mean "item"`:      {Table: word("itme")},
+		"no table that the user":   {Table: word(`/item_\d+/`)},
+		`did you mean "title"`:     field(FieldRule{Column: word("titel")}),
+		`did you mean "price"`:     {Table: item, Where: word("prize > 0")},
+		"uses NOW()":               {Table: item, Where: word("seen > now()")},
+		"uses CURRENT_DATE()":      {Table: item, Where: word("seen > CURRENT_DATE")},
+		"uses a subquery":          {Table: item, Where: word("id IN (SELECT item_id FROM tag)")},
+		"uses a variable":          field(FieldRule{SQL: word("@@version")}),
+		"not an SQL expression":    {Table: item, Where: word("1) OR (1")},
+		"that sluice can read":     {Table: item, Where: word("1; DROP TABLE item")},
+		"more than an expression":  {Table: item, Where: word("1 UNION SELECT 1")},
+		"covers no NOT NULL":       {Table: item, ID: word("{title}")},
+		"cannot be told apart":     {Table: item, ID: word("{id}{price}")},
+		"no exact decimal":         field(FieldRule{Column: word("price"), Divide: 3}),
+		"add `format: unix`":       field(FieldRule{Column: word("price"), Type: Date}),
+		"folds the rows of a":      field(FieldRule{Aggregate: "count"}),
+		"neither a field here":     field(FieldRule{Template: word("{nothing}")}),
+		"not a field of the":       field(FieldRule{From: []Word{word("title")}}),
+		"shop.item (line 7) and":   {Table: item, AllColumns: true, Children: []Entity{tags}},
+		`has no column "password"`: {Table: item, AllColumns: true, Exclude: []Word{word("password")}},
+	} {
+		_, err := Compile(define(entity), shop(), nil)
+		if _, placed := errors.AsType[*DefinitionError](err); !placed || !strings.HasPrefix(err.Error(), "sluice.yaml:7: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error at its line with %q", err, want)
+		}
+	}
+}
+
+func fieldNames(plan *Plan) (names []string) {
+	for _, field := range plan.Shape.Fields {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+func TestANewColumnIsPublishedOnlyOnRequest(t *testing.T) {
+	first := Entity{Table: word("item"), AllColumns: true, Exclude: []Word{word("price")}}
+	built := mustCompile(t, shop(), first, nil).Shape
+	grown := shop().with("item", "id int", "password_hash varchar", "title varchar", "price int", "seen datetime")
+
+	kept := mustCompile(t, grown, first, &built)
+	if got := kept.NewColumns(grown); !slices.Equal(fieldNames(kept), []string{"id", "title", "seen"}) || !slices.Equal(got, []string{"item.password_hash"}) {
+		t.Errorf("the same generation has %v, and names %v as new", fieldNames(kept), got)
+	}
+	edited := Entity{Table: word("item"), AllColumns: true}
+	if got := fieldNames(mustCompile(t, grown, edited, built.Successor(define(first), define(edited)))); !slices.Equal(got, []string{"id", "title", "price", "seen"}) {
+		t.Errorf("a changed mapping has %v", got)
+	}
+	if got := fieldNames(mustCompile(t, grown, first, nil)); !slices.Contains(got, "password_hash") {
+		t.Errorf("a reindex has %v", got)
+	}
+}
+
+func TestAColumnThatNoLongerFitsCallsForARebuild(t *testing.T) {
+	entity := Entity{Table: word("item"), AllColumns: true}
+	built := mustCompile(t, shop(), entity, nil).Shape
+	mustCompile(t, shop().with("item", "id bigint", "title text", "price bigint", "seen timestamp"), entity, &built)
+	if _, err := Compile(define(entity), shop().with("item", "id int", "title varchar", "price double", "seen datetime"), &built); !errors.Is(err, ErrReshaped) {
+		t.Errorf("an integer that became a double gave %v", err)
+	}
+}
+
+// impacts records the kinds of impact that a change has.
+type impacts []string
+
+func (i *impacts) Put(*Root, Row)          { *i = append(*i, "put") }
+func (i *impacts) Remove(string)           { *i = append(*i, "remove") }
+func (i *impacts) Reread(string)           { *i = append(*i, "reread") }
+func (i *impacts) Seek(*Probe, string)     { *i = append(*i, "seek") }
+func (i *impacts) Fire(string)             { *i = append(*i, "fire") }
+func (i *impacts) Reconcile(*Root, string) { *i = append(*i, "reconcile") }
+
+func TestCascadesThatCannotBeTracedAreReconciled(t *testing.T) {
+	chain := tables{}.with("t0", "id int", "up int")
+	for _, name := range "123456" {
+		chain.with("t"+string(name), "id int", "up int").cascading("t"+string(name-1), "up", "t"+string(name))
+	}
+	cycle := tables{}.with("t0", "id int", "up int").with("t1", "id int", "up int").cascading("t0", "up", "t1").cascading("t1", "up", "t0")
+	for _, test := range []struct {
+		catalog    tables
+		table      string
+		reconciles bool
+	}{{chain, "t1", false}, {chain, "t4", false}, {chain, "t5", true}, {chain, "t6", true}, {cycle, "t1", true}} {
+		plan := mustCompile(t, test.catalog, Entity{Table: word("t0"), AllColumns: true}, nil)
+		relation := plan.Relations[TableName{"shop", test.table}]
+		var got impacts
+		plan.Apply(relation, Change{Before: slices.Repeat(Row{Value("1")}, len(relation.Slots))}, &got)
+		if slices.Contains(got, "reconcile") != test.reconciles || !test.reconciles && !slices.Contains(got, "fire") {
+			t.Errorf("a delete from %s has the impact %v", test.table, got)
+		}
+	}
+}
