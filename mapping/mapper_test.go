@@ -24,9 +24,9 @@ func TestTheStoredFormOfADocument(t *testing.T) {
 	want := Document{
 		ID:     "7",
 		Source: []byte(`{"id":7,"title":"红米 \"Note\"\n<b>","seen":"2024-03-01T23:30:00.12Z","shop_id":3}`),
-		Hidden: []string{"TERM"},
+		Hidden: []string{"1fuhzdi67i4kp"},
 	}
-	if !reflect.DeepEqual(got, want) || got.Hash() != 0x1 {
+	if !reflect.DeepEqual(got, want) || got.Hash() != 0x1c881e3c5d87f8bb {
 		t.Errorf("got %s %s %q with hash %#x", got.ID, got.Source, got.Hidden, got.Hash())
 	}
 }
