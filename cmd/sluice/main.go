@@ -56,10 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", config.DefaultPath, "the configuration `file`")
 	root.AddCommand(
-		a.runCommand(),
-		a.demoCommand(),
-		a.initCommand(),
-		a.importCommand(), a.checkCommand(), a.previewCommand(),
+		a.runCommand(), a.demoCommand(), a.initCommand(), a.importCommand(), a.checkCommand(), a.previewCommand(),
 		a.statusCommand(), a.searchCommand(), a.reloadCommand(), a.verifyCommand(), a.reindexCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.rejectedCommand(), a.dropCommand(), a.backupCommand(),
 		a.versionCommand(),

@@ -13,14 +13,20 @@ import (
 // samplesVariable names the environment variable that holds the folder of public sample data.
 const samplesVariable = "SLUICE_SAMPLES"
 
-// loadSample runs a dump from the samples' folder, or skips the test if there is none.
-func (r *rig) loadSample(name string) {
-	r.t.Helper()
+// samplePath returns the path of a file in the samples' folder, or skips the test if there is none.
+func samplePath(t *testing.T, name string) string {
+	t.Helper()
 	dir := os.Getenv(samplesVariable)
 	if dir == "" {
-		r.t.Skipf("%s is not set", samplesVariable)
+		t.Skipf("%s is not set", samplesVariable)
 	}
-	dump, err := os.ReadFile(filepath.Join(dir, name))
+	return filepath.Join(dir, name)
+}
+
+// loadSample runs a dump from the samples' folder.
+func (r *rig) loadSample(name string) {
+	r.t.Helper()
+	dump, err := os.ReadFile(samplePath(r.t, name))
 	must(r.t, err)
 	// DELIMITER is for the command-line client. The server finds the end of a routine by itself.
 	script := regexp.MustCompile(`(?m)^DELIMITER .*$`).ReplaceAllString(string(dump), "")

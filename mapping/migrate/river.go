@@ -70,6 +70,9 @@ func importRiver(name string, text []byte) (*Config, error) {
 		byName[indexName].sources = append(byName[indexName].sources, rule.entity(c.mysql.Database))
 	}
 	for _, x := range c.indexes {
+		if slices.ContainsFunc(x.sources, func(e *entity) bool { return e.id != "" && e.id != "{id}" }) {
+			x.notef("Where a column called id is not the whole id of every document, its field is called row_id.")
+		}
 		if len(x.sources) > 1 {
 			x.todof("These tables share an index. Rows with equal ids overwrote each other, or were told apart by their type, " +
 				"and are now refused. If ids can be equal, put {_table} in each source's id.")

@@ -19,6 +19,7 @@ indexes:
       created_at: {column: created, format: unix}
       name: {column: title}
 
+  # Where a column called id is not the whole id of every document, its field is called row_id.
   # The wildcard matched anywhere in a table's name. A /pattern/ matches the whole name, hence the
   #   .* at its ends.
   # Rows of two tables with equal ids overwrote each other, and are now refused. {_table} in the
