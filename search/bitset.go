@@ -17,8 +17,6 @@ func (s bitset) cleared(docs uint32) bitset {
 	return s
 }
 
-func (s bitset) has(doc uint32) bool { return s[doc>>6]>>(doc&63)&1 != 0 }
-
 func (s bitset) add(docs []uint32, base uint32) {
 	for _, doc := range docs {
 		doc -= base
@@ -26,21 +24,34 @@ func (s bitset) add(docs []uint32, base uint32) {
 	}
 }
 
+func (s bitset) unite(other bitset) {
+	for i, word := range other[:len(s)] {
+		s[i] |= word
+	}
+}
+
+func (s bitset) intersect(other bitset) {
+	for i, word := range other[:len(s)] {
+		s[i] &= word
+	}
+}
+
 // keep keeps, in place, the documents that are in the set.
-func (s bitset) keep(docs []uint32) []uint32 { return s.filter(docs, 0) }
+func (s bitset) keep(docs []uint32) []uint32 { return s.filter(docs, 0, 0) }
 
 // drop keeps, in place, the documents that are not in the set, which may be nil.
 func (s bitset) drop(docs []uint32) []uint32 {
 	if s == nil {
 		return docs
 	}
-	return s.filter(docs, 1)
+	return s.filter(docs, 0, 1)
 }
 
-func (s bitset) filter(docs []uint32, unwanted uint64) []uint32 {
+func (s bitset) filter(docs []uint32, base uint32, unwanted uint64) []uint32 {
 	kept := 0
 	for _, doc := range docs {
 		docs[kept] = doc
+		doc -= base
 		kept += int(s[doc>>6]>>(doc&63)&1 ^ unwanted)
 	}
 	return docs[:kept]

@@ -28,15 +28,12 @@ type collector struct {
 	top      []ranked
 	matched  matchSet
 
-	// buffer holds the documents of the span at hand.
-	buffer []uint32
-	marks  []mark
-	keys   []byte
+	// marks and keys are the memory of top's marks.
+	marks []mark
+	keys  []byte
 }
 
 func (c *collector) run() {
-	c.buffer = c.scratch.docs.take(0)
-	defer func() { c.scratch.docs.give(c.buffer) }()
 	for l, cost := range c.matchingLeaves(c.root) {
 		c.collect(l, cost)
 	}
@@ -105,17 +102,22 @@ func prunes(n node) bool {
 	}
 }
 
-// spans divides a segment so that the first span has about that many of a node's matches and each later
-// one twice as many. It ends early if the search is stopped.
-func (c *compiler) spans(l *leaf, cost, firstMatches uint32) iter.Seq[span] {
-	return func(yield func(span) bool) {
-		size := uint32(min(uint64(l.Docs())*uint64(firstMatches)/uint64(cost), maxSpan-1))/64*64 + 64
-		for from := uint32(0); from < l.Docs() && !c.stopped(); from, size = from+size, min(2*size, maxSpan) {
-			if !yield(span{from, min(from+size, l.Docs())}) {
-				return
-			}
-		}
-	}
+// spans divides a segment so that the first span has about some number of a node's matches, and each
+// later one twice as many. It ends early if the search is stopped.
+type spans struct {
+	span
+	compiler   *compiler
+	docs, size uint32
+}
+
+func (c *compiler) spans(l *leaf, cost, firstMatches uint32) spans {
+	size := uint32(min(uint64(l.Docs())*uint64(firstMatches)/uint64(cost), maxSpan-1))/64*64 + 64
+	return spans{compiler: c, docs: l.Docs(), size: size}
+}
+
+func (s *spans) next() bool {
+	s.span, s.size = span{s.to, min(s.to+s.size, s.docs)}, min(2*s.size, maxSpan)
+	return s.from < s.docs && !s.compiler.stopped()
 }
 
 // batch is how many matches a pass starts with when it has no bound to warm up.
@@ -124,8 +126,8 @@ const batch = 4096
 // eachMatch passes the live matches of an open node to visit, which may change them, in ascending batches.
 func (c *compiler) eachMatch(n matcher, l *leaf, cost uint32, visit func(docs []uint32)) {
 	docs := c.scratch.docs.take(0)
-	for s := range c.spans(l, cost, batch) {
-		if docs = l.deleted.drop(n.matches(docs[:0], s)); len(docs) > 0 {
+	for s := c.spans(l, cost, batch); s.next(); {
+		if docs = l.deleted.drop(n.matches(docs[:0], s.span)); len(docs) > 0 {
 			visit(docs)
 		}
 	}
@@ -133,10 +135,10 @@ func (c *compiler) eachMatch(n matcher, l *leaf, cost uint32, visit func(docs []
 }
 
 // eachScored is eachMatch with scores. It may leave out matches that score less than floor gives.
-func (c *compiler) eachScored(n node, l *leaf, spans iter.Seq[span], floor func(from uint32) float64, visit func([]uint32, []float64)) {
+func (c *compiler) eachScored(n node, l *leaf, s spans, floor func(from uint32) float64, visit func([]uint32, []float64)) {
 	docs, scores := c.scratch.docs.take(0), c.scratch.scores.take(0)
-	for s := range spans {
-		if docs = l.deleted.drop(n.contenders(docs[:0], s, floor(s.from))); len(docs) > 0 {
+	for s.next() {
+		if docs = l.deleted.drop(n.contenders(docs[:0], s.span, floor(s.from))); len(docs) > 0 {
 			scores = resized(scores, len(docs))
 			docs = n.score(docs, scores)
 			visit(docs, scores[:len(docs)])
@@ -157,9 +159,10 @@ func (c *collector) count(l *leaf, cost uint32) {
 		c.total += int64(l.live())
 		c.matched = append(c.matched, matchPart{leaf: l, all: true})
 	case isUnion && !c.lists:
-		for s := range c.spans(l, cost, batch) {
-			c.buffer = scatter(c.buffer[:0], c.root, s)
-			c.total += int64(c.scratch.windowOf(c.buffer, s).countWithout(l.deleted.within(s)))
+		for s := c.spans(l, cost, maxSpan); s.next(); {
+			set := c.scratch.setOf(c.root, s.span)
+			c.total += int64(set.countWithout(l.deleted.within(s.span)))
+			c.scratch.words.give(set)
 		}
 	default:
 		c.list(l, cost, func([]uint32) {})

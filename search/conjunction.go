@@ -14,6 +14,7 @@ type conjunction struct {
 	optional, excluded node // either may be nil
 
 	active       []child // all of required, the cheapest first
+	marking      int     // how many of the first are joined as sets
 	optionalCost uint32
 	excludes     bool
 	top          float64 // negative until it is needed
@@ -29,6 +30,9 @@ func (n *conjunction) open(l *leaf) uint32 {
 		n.active = append(n.active, child{part, cost})
 	}
 	slices.SortFunc(n.active, func(a, b child) int { return cmp.Compare(leadCost(a), leadCost(b)) })
+	for n.marking = 0; n.marking < len(n.active) && l.isDense(n.active[n.marking].cost) && marksQuickly(n.active[n.marking].node); {
+		n.marking++
+	}
 	if n.optional != nil {
 		n.optionalCost = n.optional.open(l)
 	}
@@ -46,7 +50,20 @@ func leadCost(part child) uint64 {
 }
 
 func (n *conjunction) matches(dst []uint32, s span) []uint32 {
-	return narrow(n.active[0].matches(dst, s), len(dst), func(docs []uint32) []uint32 { return n.keepAll(docs, n.active[1:]) })
+	start := len(dst)
+	if n.marking < 2 {
+		dst = n.active[0].matches(dst, s)
+		return dst[:start+len(n.keepAll(dst[start:], n.active[1:]))]
+	}
+	set := n.scratch.setOf(n.active[0].node, s)
+	for _, part := range n.active[1:n.marking] {
+		other := n.scratch.setOf(part.node, s)
+		set.intersect(other)
+		n.scratch.words.give(other)
+	}
+	dst = set.appendTo(dst, s.from)
+	n.scratch.words.give(set)
+	return dst[:start+len(n.keepAll(dst[start:], n.active[n.marking:]))]
 }
 
 func (n *conjunction) keep(docs []uint32) []uint32 { return n.keepAll(docs, n.active) }
@@ -120,7 +137,7 @@ func (n *conjunction) optionalCeiling() float64 {
 func (n *conjunction) contenders(dst []uint32, s span, floor float64) []uint32 {
 	lead := n.active[0]
 	if floor <= 0 {
-		return lead.contenders(dst, s, 0)
+		return n.matches(dst, s)
 	}
 	if floor > n.ceiling() {
 		return dst
@@ -131,9 +148,10 @@ func (n *conjunction) contenders(dst []uint32, s span, floor float64) []uint32 {
 	}
 	// A rare optional part answers for its own documents, which spares the lead its ceiling.
 	optional := n.optionalCeiling()
-	all := n.optional.contenders(dst, s, lowered(floor, n.top-optional))
-	all = lead.contenders(all, s, lowered(floor, rest-optional))
-	return n.scratch.sortDistinct(all, len(dst), s)
+	g := gatherer{scratch: n.scratch, span: s, docs: dst, start: len(dst)}
+	g.took(n.optional.contenders(g.docs, s, lowered(floor, n.top-optional)))
+	g.took(lead.contenders(g.docs, s, lowered(floor, rest-optional)))
+	return g.sorted()
 }
 
 func (n *conjunction) explain(doc uint32) Explanation {

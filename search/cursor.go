@@ -10,9 +10,11 @@ import (
 type cursor struct {
 	*segment.Postings
 	scratch *scratch
-	block   int      // where the last move ended
-	loaded  int      // the block that docs holds, or -1
-	docs    []uint32 // never changed
+	block   int             // where the last move ended
+	entered int             // the block whose frequencies and positions can be read, or -1
+	loaded  int             // the block that docs holds, or -1
+	bitmap  *segment.Bitmap // nil unless the term is dense
+	docs    []uint32        // never changed
 }
 
 func (c *cursor) reset(s *scratch, term segment.Term) {
@@ -20,7 +22,7 @@ func (c *cursor) reset(s *scratch, term segment.Term) {
 		c.Postings, c.scratch = s.newPostings(), s
 	}
 	c.Reset(term)
-	c.block, c.loaded = 0, -1
+	c.block, c.entered, c.loaded, c.bitmap = 0, -1, -1, c.Bitmap()
 }
 
 // seek returns the block that would hold doc, or Blocks.
@@ -36,9 +38,34 @@ func (c *cursor) seek(doc uint32) int {
 
 func (c *cursor) load(block int) []uint32 {
 	if c.block = block; c.loaded != block {
-		c.docs, c.loaded = c.Load(block), block
+		c.docs, c.loaded, c.entered = c.Load(block), block, block
 	}
+	c.enter(block)
 	return c.docs
+}
+
+func (c *cursor) enter(block int) {
+	if c.entered != block {
+		c.Enter(block)
+		c.entered = block
+	}
+}
+
+// find enters the block that holds a document, and returns its place there.
+func (c *cursor) find(doc uint32) (place int, found bool) {
+	if c.bitmap != nil {
+		if place, found = c.bitmap.Rank(doc); found {
+			c.enter(place / segment.BlockSize)
+		}
+		return place % segment.BlockSize, found
+	}
+	block := c.seek(doc)
+	if block == c.Blocks() {
+		return 0, false
+	}
+	docs := c.load(block)
+	place = countBelow(docs, doc)
+	return place, place < len(docs) && docs[place] == doc
 }
 
 // overlaps reports whether a block, which does not end before the span, may have documents in it.
@@ -78,6 +105,14 @@ func (c *cursor) appendSpan(dst []uint32, s span) []uint32 {
 // intersect keeps, in place, the documents that have the term. Unless freqs is nil, it sets freqs[i] for
 // each document i that it keeps.
 func (c *cursor) intersect(docs, freqs []uint32) []uint32 {
+	if c.bitmap != nil {
+		docs = c.bitmap.Keep(docs)
+		for i := range min(len(docs), len(freqs)) {
+			place, _ := c.find(docs[i])
+			freqs[i] = c.Freq(place)
+		}
+		return docs
+	}
 	var places [segment.BlockSize + 1]uint8
 	kept := 0
 	for rest := docs; len(rest) > 0; {
@@ -132,13 +167,8 @@ func isEqual(a, b uint32) int { return int((uint64(a^b) - 1) >> 63) }
 
 // appendPositions appends the term's positions in a document, if it has any.
 func (c *cursor) appendPositions(dst []uint32, doc uint32) []uint32 {
-	block := c.seek(doc)
-	if block == c.Blocks() {
-		return dst
-	}
-	docs := c.load(block)
-	place := countBelow(docs, doc)
-	if place == len(docs) || docs[place] != doc {
+	place, found := c.find(doc)
+	if !found {
 		return dst
 	}
 	freq := int(c.Freq(place))
@@ -149,6 +179,10 @@ func (c *cursor) appendPositions(dst []uint32, doc uint32) []uint32 {
 
 // addTo adds every document of the term to a set.
 func (c *cursor) addTo(set bitset) {
+	if c.bitmap != nil {
+		c.bitmap.AddTo(set, 0)
+		return
+	}
 	for block := range c.Blocks() {
 		set.add(c.load(block), 0)
 	}
@@ -160,7 +194,10 @@ func (c *cursor) countLive(s *scratch, l *leaf, term segment.Term) uint32 {
 		return term.Docs
 	}
 	c.reset(s, term)
-	if int(l.deletions) < c.Blocks() {
+	switch {
+	case c.bitmap != nil && int(l.deletions) > len(l.deleted)/2:
+		return term.Docs - c.bitmap.CountIn(l.deleted)
+	case c.bitmap != nil || int(l.deletions) < c.Blocks():
 		deleted := s.docs.clone(l.deletedDocs())
 		defer s.docs.give(deleted)
 		return term.Docs - uint32(len(c.intersect(deleted, nil)))

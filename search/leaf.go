@@ -62,4 +62,7 @@ func (l *leaf) inherit(earlier []leaf) {
 	}
 }
 
+// isDense reports that there are so many matches that they are quicker to handle as bits than as a list.
+func (l *leaf) isDense(matches uint32) bool { return segment.Dense(matches, l.Docs()) }
+
 func (l *leaf) live() uint32 { return l.Docs() - l.deletions }

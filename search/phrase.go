@@ -176,7 +176,7 @@ func (n *phraseNode) contenders(dst []uint32, s span, floor float64) []uint32 {
 	case floor > 0 && n.bounded():
 		return n.appendReaching(dst, &n.rarest.cursor, s, floor)
 	default:
-		return n.all.contenders(dst, s, 0)
+		return n.all.matches(dst, s)
 	}
 }
 

@@ -18,7 +18,7 @@ type scratch struct {
 
 	postings     []*segment.Postings
 	usedPostings int
-	// window is a set of the documents of one span, for a step that calls no node.
+	// window is for sorting the documents of one span.
 	window [maxSpan / 64]uint64
 	// places finds a document's place in a block of postings by its low bits. Stale entries do no
 	// harm, since the reader checks them against the block.
@@ -57,13 +57,6 @@ func (s *scratch) clearSet(set *bitset, docs uint32) {
 	*set = set.cleared(docs)
 }
 
-// windowOf returns the set of documents, which are in the span. It lasts until the next call.
-func (s *scratch) windowOf(docs []uint32, span span) bitset {
-	window := bitset(s.window[:]).cleared(span.len())
-	window.add(docs, span.from)
-	return window
-}
-
 // sortDistinct sorts, in place, the part of docs from start on, which is in the span, and removes repeats.
 func (s *scratch) sortDistinct(docs []uint32, start int, span span) []uint32 {
 	const docsPerComparison = 2048
@@ -71,7 +64,9 @@ func (s *scratch) sortDistinct(docs []uint32, start int, span span) []uint32 {
 		slices.Sort(part)
 		return docs[:start+len(slices.Compact(part))]
 	}
-	return s.windowOf(docs[start:], span).appendTo(docs[:start], span.from)
+	window := bitset(s.window[:]).cleared(span.len())
+	window.add(docs[start:], span.from)
+	return window.appendTo(docs[:start], span.from)
 }
 
 // buffers is a stack of spare slices.

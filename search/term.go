@@ -25,21 +25,32 @@ type bm25 struct {
 
 func (b *bm25) setIDF(idf float32) { b.idf, b.weight = idf, float32(b.boost)*idf }
 
-func (b *bm25) of(freq float32, norm byte) float64 {
+// strength is the part of a score that depends on the document. Scores rise with it.
+func (b *bm25) strength(freq float32, norm byte) float32 {
 	// The conversion forbids a fused multiply-add, so that every machine gives the same score.
-	return float64(b.weight - b.weight/(1+float32(freq*b.field.inverseNorms[norm])))
+	return float32(freq * b.field.inverseNorms[norm])
 }
 
+func (b *bm25) ofStrength(strength float32) float64 { return float64(b.weight - b.weight/(1+strength)) }
+
+func (b *bm25) of(freq float32, norm byte) float64 { return b.ofStrength(b.strength(freq, norm)) }
+
 // bound returns the best score that any of the summed-up postings has.
-func (b *bm25) bound(impacts segment.Impacts) float64 {
-	var best float32
+func (b *bm25) bound(impacts segment.Impacts) float64 { return b.ofStrength(b.strongest(impacts)) }
+
+func (b *bm25) strongest(impacts segment.Impacts) (best float32) {
 	for i := range 3 {
 		freq, norm := impacts.Pair(i)
-		if value := float32(freq) * b.field.inverseNorms[norm]; value > best {
-			best = value
-		}
+		// Floats that are not negative have the order of their bits, which compare without a branch.
+		best = math.Float32frombits(max(math.Float32bits(best), math.Float32bits(b.strength(float32(freq), norm))))
 	}
-	return float64(b.weight - b.weight/(1+best))
+	return best
+}
+
+// strengthFor returns a strength that all postings which score at least floor have.
+func (b *bm25) strengthFor(floor float64) float32 {
+	floor -= float64(b.weight) * 1e-6 // for the rounding of scores
+	return float32(floor / (float64(b.weight) - floor))
 }
 
 func (b *bm25) explainAs(what string, doc uint32, freq float32, idf ...Explanation) Explanation {
@@ -136,36 +147,50 @@ func (n *termNode) score(docs []uint32, scores []float64) []uint32 {
 func (n *termNode) ceiling() float64 { return n.bound(n.cursor.TermImpacts()) }
 
 func (n *termNode) contenders(dst []uint32, s span, floor float64) []uint32 {
-	if floor <= 0 {
-		return n.matches(dst, s)
-	}
 	return n.appendReaching(dst, &n.cursor, s, floor)
 }
 
-// appendReaching appends the documents of a span whose frequency in the postings would score at least floor.
+// appendReaching appends documents of a span, among them all whose frequency in the postings would score at least floor.
 func (b *bm25) appendReaching(dst []uint32, c *cursor, s span, floor float64) []uint32 {
-	if b.bound(c.TermImpacts()) < floor {
+	if floor > 0 && b.bound(c.TermImpacts()) < floor {
 		return dst
+	}
+	// One occurrence in a text of half again the average length has this strength. So few postings fall
+	// short of it that testing them does not pay.
+	const weak = 0.6
+	least := b.strengthFor(floor)
+	if floor <= 0 || least < weak {
+		return c.appendSpan(dst, s)
 	}
 	for block := c.seek(s.from); c.overlaps(block, s); block++ {
 		impacts := c.Impacts(block)
-		if b.bound(impacts) < floor {
+		if best := b.strongest(impacts); best < least || b.ofStrength(best) < floor {
 			continue
-		}
-		// Most postings have a frequency of 1. If none of those can reach the floor, their norms are not read.
-		leastFreq := uint32(1)
-		if _, norm := impacts.Pair(0); b.of(1, norm) < floor {
-			leastFreq = 2
 		}
 		docs, freqs := c.load(block), c.Freqs()
 		from, to := clip(docs, s)
-		for i := from; i < to; i++ {
-			if freqs[i] >= leastFreq && b.of(float32(freqs[i]), b.norms[docs[i]]) >= floor {
-				dst = append(dst, docs[i])
+		// Most postings have a frequency of 1. If none of those can reach the floor, their norms are not read.
+		if _, norm := impacts.Pair(0); b.of(1, norm) < floor {
+			for i, freq := range freqs[from:to] {
+				if freq > 1 && b.strength(float32(freq), b.norms[docs[from+i]]) >= least {
+					dst = append(dst, docs[from+i])
+				}
 			}
+			continue
 		}
+		dst = b.appendStrong(dst, docs[from:to], freqs[from:to], least)
 	}
 	return dst
+}
+
+func (b *bm25) appendStrong(dst, docs, freqs []uint32, least float32) []uint32 {
+	kept, norms, bound := len(dst), b.norms, math.Float32bits(least)
+	dst = slices.Grow(dst, len(docs))[:kept+len(docs)]
+	for i, doc := range docs {
+		dst[kept] = doc
+		kept += int(^(math.Float32bits(b.strength(float32(freqs[i]), norms[doc])) - bound) >> 31)
+	}
+	return dst[:kept]
 }
 
 func (n *termNode) explain(doc uint32) Explanation {

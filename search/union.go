@@ -15,9 +15,9 @@ type union struct {
 
 	leaf   *leaf
 	active []child
-	// rests[i] bounds what the parts after active[i] add up to. It is empty until it is needed.
-	rests []float64
-	top   float64
+	// ceilings[i] is that of active[i], and rests[i] the sum of the later ones. They are empty until needed.
+	ceilings, rests []float64
+	top             float64
 }
 
 func (n *union) open(l *leaf) uint32 {
@@ -32,49 +32,76 @@ func (n *union) open(l *leaf) uint32 {
 // leads returns the cheapest parts that have every match between them.
 func (n *union) leads() []child { return n.active[:max(0, len(n.active)-n.least+1)] }
 
-// gather appends what each of the parts appends, and reports whether that is ascending and distinct.
-// It sorts along the way, so that thousands of parts need no more room than a few.
-func (n *union) gather(dst []uint32, s span, parts []child, appendPart func(dst []uint32, i int) []uint32) (_ []uint32, sorted bool) {
-	start, lists := len(dst), 0
-	for i := range parts {
-		before := len(dst)
-		if dst = appendPart(dst, i); len(dst) > before {
-			lists++
-		}
-		if len(dst)-start > 2*maxSpan {
-			dst = n.scratch.sortDistinct(dst, start, s)
-		}
-	}
-	return dst, lists <= 1
+// gatherer joins ascending lists of documents in a span, which are appended to docs one after another.
+type gatherer struct {
+	scratch *scratch
+	span    span
+	docs    []uint32
+	start   int
+	lists   int
 }
 
-func (n *union) merge(dst []uint32, s span, parts []child, appendPart func(dst []uint32, i int) []uint32) []uint32 {
-	all, sorted := n.gather(dst, s, parts, appendPart)
-	if sorted {
-		return all
+// took takes docs with one more list. It sorts along the way, so that thousands of lists need no more
+// room than a few.
+func (g *gatherer) took(docs []uint32) {
+	if len(docs) > len(g.docs) {
+		g.lists++
 	}
-	return n.scratch.sortDistinct(all, len(dst), s)
+	if g.docs = docs; len(docs)-g.start > 2*maxSpan {
+		g.docs = g.sorted()
+	}
+}
+
+func (g *gatherer) sorted() []uint32 {
+	if g.lists <= 1 {
+		return g.docs
+	}
+	return g.scratch.sortDistinct(g.docs, g.start, g.span)
 }
 
 func (n *union) matches(dst []uint32, s span) []uint32 {
-	all := n.merge(dst, s, n.leads(), func(dst []uint32, i int) []uint32 { return n.active[i].matches(dst, s) })
+	if len(n.active) > 1 && n.least == 1 && n.leaf.isDense(n.active[len(n.active)-1].cost) {
+		set := n.scratch.setOf(n, s)
+		defer n.scratch.words.give(set)
+		return set.appendTo(dst, s.from)
+	}
+	g := gatherer{scratch: n.scratch, span: s, docs: dst, start: len(dst)}
+	for _, part := range n.leads() {
+		g.took(part.matches(g.docs, s))
+	}
 	if n.least > 1 {
-		return narrow(all, len(dst), n.keep)
+		return narrow(g.sorted(), len(dst), n.keep)
 	}
-	return all
+	return g.sorted()
 }
 
-// scatter appends the matches in any order, and perhaps several times.
-func scatter(dst []uint32, m matcher, s span) []uint32 {
-	n, ok := bare(m).(*union)
-	if !ok || n.least > 1 {
-		return m.matches(dst, s)
+func (n *union) keep(docs []uint32) []uint32 {
+	if n.least > 1 {
+		return n.score(docs, nil)
 	}
-	dst, _ = n.gather(dst, s, n.active, func(dst []uint32, i int) []uint32 { return scatter(dst, n.active[i].node, s) })
-	return dst
+	return n.scratch.keepAny(docs, n.active)
 }
 
-func (n *union) keep(docs []uint32) []uint32 { return n.score(docs, nil) }
+// keepAny keeps, in place, the documents that any of the parts matches.
+func (s *scratch) keepAny(docs []uint32, parts []child) []uint32 {
+	if len(docs) == 0 {
+		return docs
+	}
+	if len(parts) == 1 {
+		return parts[0].keep(docs)
+	}
+	base := docs[0]
+	found := bitset(s.words.take(0)).cleared(docs[len(docs)-1] - base + 1)
+	tested := s.docs.take(len(docs))
+	for _, part := range parts {
+		copy(tested, docs)
+		found.add(part.keep(tested), base)
+	}
+	docs = found.filter(docs, base, 0)
+	s.docs.give(tested)
+	s.words.give(found)
+	return docs
+}
 
 // score only matches if scores is nil.
 func (n *union) score(docs []uint32, scores []float64) []uint32 {
@@ -109,12 +136,11 @@ func (n *union) combine(best, sum float64) float64 { return rounded(best + float
 
 func (n *union) ceiling() float64 {
 	if len(n.rests) == 0 {
-		n.rests = resized(n.rests, len(n.active))
+		n.ceilings, n.rests = resized(n.ceilings, len(n.active)), resized(n.rests, len(n.active))
 		var best, sum float64
 		for i := len(n.active) - 1; i >= 0; i-- {
-			n.rests[i] = sum
-			part := n.active[i].ceiling()
-			best, sum = max(best, part), sum+part
+			n.ceilings[i], n.rests[i] = n.active[i].ceiling(), sum
+			best, sum = max(best, n.ceilings[i]), sum+n.ceilings[i]
 		}
 		n.top = n.combine(best, sum)
 	}
@@ -127,12 +153,34 @@ func (n *union) contenders(dst []uint32, s span, floor float64) []uint32 {
 	if floor > 0 && floor > n.ceiling() {
 		return dst
 	}
-	return n.merge(dst, s, n.leads(), func(dst []uint32, i int) []uint32 {
-		if floor <= 0 || n.tie == 0 {
-			return n.active[i].contenders(dst, s, floor)
+	g := gatherer{scratch: n.scratch, span: s, docs: dst, start: len(dst)}
+	for i, part := range n.leads() {
+		if floor <= 0 || n.least == 1 {
+			g.took(part.contenders(g.docs, s, floor))
 		}
-		return n.active[i].contenders(dst, s, lowered(floor, n.rests[i]))
-	})
+		if floor > 0 && n.tie > 0 && i < len(n.active)-1 && (n.rests[i] > 0 || n.least > 1) {
+			g.took(n.helped(g.docs, i, s, floor))
+		}
+	}
+	return g.sorted()
+}
+
+// helped appends the contenders of a part that need later parts as well.
+func (n *union) helped(dst []uint32, i int, s span, floor float64) []uint32 {
+	start := len(dst)
+	if dst = n.active[i].contenders(dst, s, lowered(floor, n.rests[i])); len(dst) == start {
+		return dst
+	}
+	docs, narrowed := dst[start:], false
+	for j := len(n.active) - 1; j > i; j-- {
+		if others := n.ceilings[i] + n.rests[i] - n.ceilings[j]; others < floor*(1-1e-6) {
+			docs, narrowed = n.active[j].keep(docs), true
+		}
+	}
+	if !narrowed {
+		docs = n.scratch.keepAny(docs, n.active[i+1:])
+	}
+	return dst[:start+len(docs)]
 }
 
 func (n *union) explain(doc uint32) Explanation {

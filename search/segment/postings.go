@@ -2,6 +2,7 @@ package segment
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"sort"
 )
 
@@ -27,13 +28,14 @@ type Postings struct {
 	data   []byte
 	skips  []byte
 	blocks int
+	bitmap Bitmap
 
 	// The rest is about the loaded block.
-	count                    int
-	freqsAt, positionsAt     int
-	freqWidth, positionWidth uint
-	haveFreqs, haveStarts    bool
-	docs, freqs, starts      [BlockSize]uint32
+	count                              int
+	gapsAt, freqsAt, positionsAt       int
+	gapWidth, freqWidth, positionWidth uint
+	haveFreqs, haveStarts              bool
+	docs, freqs, starts                [BlockSize]uint32
 }
 
 // Reset turns to a term, with no block loaded.
@@ -44,6 +46,17 @@ func (p *Postings) Reset(term Term) {
 		end := term.end - term.start
 		p.skips = p.data[end-impactsSize-p.blocks*skipSize : end]
 	}
+	if p.bitmap = (Bitmap{}); Dense(term.Docs, uint32(len(term.terms.norms))) {
+		p.bitmap = readBitmap(p.data[:term.end-term.start-len(p.skips)], len(term.terms.norms))
+	}
+}
+
+// Bitmap returns nil unless the term is Dense.
+func (p *Postings) Bitmap() *Bitmap {
+	if p.bitmap.words == nil {
+		return nil
+	}
+	return &p.bitmap
 }
 
 // Blocks returns the number of blocks, which is at least 1.
@@ -71,22 +84,31 @@ func (p *Postings) Seek(from int, doc uint32) int {
 // Load decodes a block and returns its documents, ascending. They last until the next Load, and
 // the caller may change them.
 func (p *Postings) Load(block int) []uint32 {
-	at, doc := 0, ^uint32(0)
+	p.Enter(block)
+	doc := ^uint32(0)
 	if block > 0 {
-		at, doc = int(binary.LittleEndian.Uint32(p.skips[block*skipSize+4:])), p.Last(block-1)
+		doc = p.Last(block - 1)
+	}
+	docs := p.docs[:p.count]
+	unpackGaps(docs, p.data[p.gapsAt:], p.gapWidth, doc)
+	return docs
+}
+
+// Enter is Load for a caller that needs only frequencies and positions. It leaves the documents that
+// Load returned as they are.
+func (p *Postings) Enter(block int) {
+	at := 0
+	if block > 0 {
+		at = int(binary.LittleEndian.Uint32(p.skips[block*skipSize+4:]))
 	}
 	widths := uint(binary.LittleEndian.Uint16(p.data[at:]))
 	const mask = 1<<widthBits - 1
-	gapWidth := widths & mask
-	p.freqWidth, p.positionWidth = widths>>widthBits&mask, widths>>(2*widthBits)
+	p.gapWidth, p.freqWidth, p.positionWidth = widths&mask, widths>>widthBits&mask, widths>>(2*widthBits)
 	p.count = min(BlockSize, int(p.term.Docs)-block*BlockSize)
-	p.freqsAt = at + blockHeaderSize + packedSize(p.count, gapWidth)
+	p.gapsAt = at + blockHeaderSize
+	p.freqsAt = p.gapsAt + packedSize(p.count, p.gapWidth)
 	p.positionsAt = p.freqsAt + packedSize(p.count, p.freqWidth)
 	p.haveFreqs, p.haveStarts = false, false
-
-	docs := p.docs[:p.count]
-	unpackGaps(docs, p.data[at+blockHeaderSize:], gapWidth, doc)
-	return docs
 }
 
 // unpackGaps is unpack with a running sum, in one pass because every search spends its time here.
@@ -137,20 +159,38 @@ func (p *Postings) Freqs() []uint32 {
 
 // Positions returns the term's positions in the loaded block's document i, ascending, in buf's memory.
 func (p *Postings) Positions(i int, buf []uint32) []uint32 {
-	if !p.haveStarts {
-		var start uint32
-		for j, freq := range p.Freqs() {
-			p.starts[j] = start
-			start += freq
-		}
-		p.haveStarts = true
-	}
-	buf = resized(buf, int(p.freqs[i]))
-	unpack(buf, p.data[p.positionsAt:], uint(p.starts[i])*p.positionWidth, p.positionWidth)
-	for j := 1; j < len(buf); j++ {
-		buf[j] += buf[j-1]
+	buf = resized(buf, int(p.Freq(i)))
+	data, bit, position := p.data[p.positionsAt:], p.positionsBefore(i)*p.positionWidth, uint32(0)
+	for j := range buf {
+		position += uint32(binary.LittleEndian.Uint64(data[bit>>3:]) >> (bit & 7) & (1<<(p.positionWidth&63) - 1))
+		buf[j], bit = position, bit+p.positionWidth
 	}
 	return buf
+}
+
+// positionsBefore sums the frequencies before document i. Those of short texts are summed by counting bits.
+func (p *Postings) positionsBefore(i int) uint {
+	if p.freqWidth > 2 {
+		if !p.haveStarts {
+			var start uint32
+			for j, freq := range p.Freqs() {
+				p.starts[j] = start
+				start += freq
+			}
+			p.haveStarts = true
+		}
+		return uint(p.starts[i])
+	}
+	var twos uint64 // the bits that count double
+	if p.freqWidth == 2 {
+		twos = 0xAAAAAAAAAAAAAAAA
+	}
+	sum, data := i, p.data[p.freqsAt:]
+	for left := i * int(p.freqWidth); left > 0; left, data = left-64, data[8:] {
+		word := binary.LittleEndian.Uint64(data) & (1<<uint(left) - 1)
+		sum += bits.OnesCount64(word) + bits.OnesCount64(word&twos)
+	}
+	return uint(sum)
 }
 
 // Impacts bounds the scores in a block, without decoding it.

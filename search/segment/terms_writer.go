@@ -18,6 +18,7 @@ type termsWriter struct {
 	last    uint32
 	skips   []byte
 	impacts Impacts
+	bitmap  bitmapWriter
 
 	// The open block.
 	count       int
@@ -63,6 +64,7 @@ func (w *termsWriter) endTerm(term []byte) {
 	several := w.written > 0
 	w.writeBlock(several)
 	if several {
+		w.bitmap.finish(w.out)
 		w.out.write(append(w.skips, w.impacts[:]...))
 	}
 	w.dict.addTerm(w.out, term, w.written, w.out.offset()-w.offset)
@@ -77,6 +79,7 @@ func (w *termsWriter) writeBlock(withSkip bool) {
 		w.skips = binary.LittleEndian.AppendUint32(w.skips, docs[len(docs)-1])
 		w.skips = binary.LittleEndian.AppendUint32(w.skips, uint32(w.out.offset()-w.offset))
 		w.skips = append(w.skips, impacts[:]...)
+		w.bitmap.add(docs, w.written+w.count, len(w.norms))
 	}
 	var docBits, freqBits uint32
 	last := w.last
