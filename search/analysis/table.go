@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/blevesearch/mmap-go"
@@ -84,6 +85,7 @@ func LoadDictionary(dir string) (*Dictionary, error) {
 	if err := writeTable(path, compileTable()); err != nil {
 		return nil, fmt.Errorf("cache the dictionary: %w", err)
 	}
+	debug.FreeOSMemory() // an idle process would keep the 45 MB that compiling took
 	d, err := mapTable(path)
 	if err != nil {
 		return nil, fmt.Errorf("load the dictionary from %s: %w", path, err)

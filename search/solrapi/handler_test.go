@@ -79,6 +79,8 @@ func TestReplies(t *testing.T) {
 		"select?q=*:*&stats=true&stats.field=price":                                                             `"min":-5.00,"max":19.90,"count":3,"missing":0,"sum":15.20`,
 		"select?q=土豆&debugQuery=true":                                                                           `"explain":{"10":"\u000a`,
 		"suggest?suggest.q=马铃" + bare:                                                                           `{"suggest":{"default":{"马铃":{"numFound":`,
+		"suggest?suggest.q=皮鞋 SH":                                                                               `{"numFound":1,"suggestions":[{"term":"皮鞋 shoe","weight":1,"payload":""}]}`,
+		"suggest?suggest.q=红米 sh&suggest.dictionary=title":                                                      `"numFound":0`,
 		"schema/fields/tags?" + bare:                                                                            `{"field":{"name":"tags","type":"string","multiValued":true,"indexed":true,"stored":true,"docValues":true,"required":false}}`,
 		"analysis/field?analysis.fieldname=title&analysis.fieldvalue=𠮷手机&analysis.query=手机&analysis.showmatch=true": `{"text":"手机","match":true,"start":2,"end":4,"type":"word","position":2}`,
 	} {

@@ -1,7 +1,6 @@
 package solrapi
 
 import (
-	"cmp"
 	"net/http"
 
 	"sluice/search"
@@ -71,63 +70,4 @@ func (c *call) termsRequest(field string) *search.TermsRequest {
 		request.Pattern = c.pattern("terms.regex", flags+"^(?:"+text+")$")
 	}
 	return request
-}
-
-// allFieldsDictionary is the reply's name for suggestions from every text field.
-const allFieldsDictionary = "default"
-
-// serveSuggest takes a dictionary's name as that of a field. A name that no field has stands for
-// every text field, so that a client may go on sending the name of its Solr suggester.
-func (c *call) serveSuggest() error {
-	if err := c.openAlone(); err != nil {
-		return err
-	}
-	prefix, limit := cmp.Or(c.get("suggest.q"), c.get("q")), c.count("suggest.count", 10)
-	switch {
-	case c.err != nil:
-		return c.err
-	case prefix == "":
-		return badRequest("/suggest needs suggest.q")
-	case c.get("suggest.cfq") != "":
-		return badRequest("the parameter suggest.cfq is not supported")
-	}
-	dictionaries := c.all("suggest.dictionary")
-	if dictionaries == nil {
-		dictionaries = []string{allFieldsDictionary}
-	}
-	lists := make([][]search.Bucket, len(dictionaries))
-	for i, field := range dictionaries {
-		if c.typeOf(field) == "" {
-			field = ""
-		}
-		var err error
-		if lists[i], err = search.Suggest(c.ctx, field, prefix, limit, c.reader); err != nil {
-			return err
-		}
-	}
-
-	c.begin(http.StatusOK, false)
-	c.out.key("suggest").begin(object)
-	for i, name := range dictionaries {
-		writeSuggestions(c.out.key(name), prefix, lists[i])
-	}
-	c.out.end()
-	return c.finish(http.StatusOK)
-}
-
-func writeSuggestions(e encoder, prefix string, suggestions []search.Bucket) {
-	e.begin(object)
-	e.key(prefix).begin(object)
-	e.key("numFound").integer(int64(len(suggestions)))
-	e.key("suggestions").begin(array)
-	for _, suggestion := range suggestions {
-		e.begin(object)
-		e.key("term").text(termText(suggestion.Key))
-		e.key("weight").long(suggestion.Count)
-		e.key("payload").text("")
-		e.end()
-	}
-	e.end()
-	e.end()
-	e.end()
 }

@@ -1,0 +1,113 @@
+package solrapi
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// allFieldsDictionary is the reply's name for suggestions from every text field.
+const allFieldsDictionary = "default"
+
+// serveSuggest takes a dictionary's name as that of a field. A name that no field has stands for
+// every text field, so that a client may go on sending the name of its Solr suggester.
+func (c *call) serveSuggest() error {
+	if err := c.openAlone(); err != nil {
+		return err
+	}
+	prefix, limit := cmp.Or(c.get("suggest.q"), c.get("q")), c.count("suggest.count", 10)
+	switch {
+	case c.err != nil:
+		return c.err
+	case prefix == "":
+		return badRequest("/suggest needs suggest.q")
+	case c.get("suggest.cfq") != "":
+		return badRequest("the parameter suggest.cfq is not supported")
+	}
+	dictionaries := c.all("suggest.dictionary")
+	if dictionaries == nil {
+		dictionaries = []string{allFieldsDictionary}
+	}
+	lists := make([][]search.Bucket, len(dictionaries))
+	for i, field := range dictionaries {
+		if c.typeOf(field) == "" {
+			field = ""
+		}
+		var err error
+		if lists[i], err = c.suggest(field, prefix, limit); err != nil {
+			return err
+		}
+	}
+
+	c.begin(http.StatusOK, false)
+	c.out.key("suggest").begin(object)
+	for i, name := range dictionaries {
+		writeSuggestions(c.out.key(name), prefix, lists[i])
+	}
+	c.out.end()
+	return c.finish(http.StatusOK)
+}
+
+func (c *call) suggest(field, typed string, limit int) ([]search.Bucket, error) {
+	whole, err := search.Suggest(c.ctx, field, typed, limit, c.reader)
+	terms := c.reader.Analyzer().Terms(typed)
+	if err != nil || len(whole) > 0 || len(terms) < 2 || field != "" && c.typeOf(field) != mapping.Text {
+		return whole, err
+	}
+	last := terms[len(terms)-1].Start
+	return c.completeLastWord(field, typed[:last], typed[last:], limit)
+}
+
+// completeLastWord returns head with each completion of last that is found together with it, counted
+// by the documents that hold both.
+func (c *call) completeLastWord(field, head, last string, limit int) ([]search.Bucket, error) {
+	fields := c.reader.DefaultFields()
+	if field != "" {
+		fields = search.In(field)
+	}
+	const mostCandidates = 100
+	candidates, err := search.Suggest(c.ctx, field, last, min(mostCandidates, search.MaxClauses/2/max(len(fields), 1)), c.reader)
+	if err != nil {
+		return nil, err
+	}
+	request := &search.Request{Query: search.Match{Fields: fields, Text: head, AllWords: true}}
+	for _, candidate := range candidates {
+		var holds search.Bool
+		for _, in := range fields {
+			holds.Should = append(holds.Should, search.Term{Field: in.Name, Value: candidate.Key})
+		}
+		request.Aggregations = append(request.Aggregations, search.Aggregation{Of: search.ByQuery{Query: holds}})
+	}
+	result, err := search.Search(c.ctx, request, c.reader)
+	if err != nil {
+		return nil, err
+	}
+	var completions []search.Bucket
+	for i, candidate := range candidates {
+		if count := result.Aggregates[i].Buckets[0].Count; count > 0 {
+			completions = append(completions, search.Bucket{Key: search.String(head + candidate.Key.String()), Count: count})
+		}
+	}
+	slices.SortStableFunc(completions, func(a, b search.Bucket) int { return cmp.Compare(b.Count, a.Count) })
+	return completions[:min(limit, len(completions))], nil
+}
+
+func writeSuggestions(e encoder, prefix string, suggestions []search.Bucket) {
+	e.begin(object)
+	e.key(prefix).begin(object)
+	e.key("numFound").integer(int64(len(suggestions)))
+	e.key("suggestions").begin(array)
+	for _, suggestion := range suggestions {
+		e.begin(object)
+		e.key("term").text(termText(suggestion.Key))
+		e.key("weight").long(suggestion.Count)
+		e.key("payload").text("")
+		e.end()
+	}
+	e.end()
+	e.end()
+	e.end()
+}
