@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -92,9 +94,11 @@ func (b *bench) whileWriting(ctx context.Context, perSecond int, to peer, work f
 	}
 	working, finish := context.WithCancel(ctx)
 	group, working := errgroup.WithContext(working)
+	var commits atomic.Int64
 	for range writerSessions {
 		group.Go(func() error {
 			return repeat(working, writerSessions*time.Second/time.Duration(perSecond), func() error {
+				commits.Add(1)
 				_, err := b.db.ExecContext(ctx, "UPDATE item SET updated = updated + INTERVAL 1 SECOND WHERE id = ?", b.untouchedID())
 				return err
 			})
@@ -112,8 +116,11 @@ func (b *bench) whileWriting(ctx context.Context, perSecond int, to peer, work f
 			})
 		})
 	}
-	err := work()
+	took, err := timed(work)
 	finish()
+	if achieved := rate(int(commits.Load()), took); achieved < 0.9*float64(perSecond) {
+		log.Printf("MySQL took only %.0f of %d commits a second", achieved, perSecond)
+	}
 	return errors.Join(err, group.Wait())
 }
 

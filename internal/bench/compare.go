@@ -15,6 +15,8 @@ import (
 type api struct {
 	name, url string
 	solr      bool
+	// pid is the server's process.
+	pid int
 }
 
 func (a api) count(ctx context.Context) (int, error) {

@@ -91,6 +91,10 @@ func (d *daemon) catchUp(ctx context.Context) error {
 	return fetch(ctx, d.solrAPI().url+"/select?q=id:1&wait_for=now&wait_timeout=10m", "", io.Discard)
 }
 
-func (d *daemon) solrAPI() api { return api{name: "sluice", url: d.URL() + "/solr/items", solr: true} }
+func (d *daemon) solrAPI() api {
+	return api{name: "sluice", url: d.URL() + "/solr/items", solr: true, pid: d.PID()}
+}
 
-func (d *daemon) elasticsearchAPI() api { return api{name: "sluice", url: d.URL() + "/items"} }
+func (d *daemon) elasticsearchAPI() api {
+	return api{name: "sluice", url: d.URL() + "/items", pid: d.PID()}
+}

@@ -59,7 +59,7 @@ func (o *openSearchPeer) create(ctx context.Context, index string) error {
 }
 
 func (o *openSearchPeer) api(index string) api {
-	return api{name: "OpenSearch", url: o.URL + "/" + index}
+	return api{name: "OpenSearch", url: o.URL + "/" + index, pid: o.Process().PID()}
 }
 
 func (o *openSearchPeer) encode(w *workload.Workload, changes []change) string {

@@ -94,23 +94,30 @@ func (b *bench) measureKind(ctx context.Context, c contest, k kind, requests []r
 	if r.note, err = describeMatches(ctx, c, requests); err != nil {
 		return err
 	}
-	round := func(a api, best *float64) func() error {
+	var ours, theirs pace
+	round := func(a api, best *pace) func() error {
 		return func() error {
-			perSecond, err := b.drive(ctx, a, k, requests, b.seconds)
-			*best = max(*best, perSecond)
+			p, err := b.drive(ctx, a, k, requests, b.seconds)
+			if p.perSecond > best.perSecond {
+				*best = p
+			}
 			return err
 		}
 	}
 	for range b.rounds {
-		if err := b.whileWriting(ctx, b.writes, nil, round(c.ours, &r.ours)); err != nil {
+		if err := b.whileWriting(ctx, b.writes, nil, round(c.ours, &ours)); err != nil {
 			return err
 		}
 		if c.peer == nil {
 			continue
 		}
-		if err := b.asPeer(ctx, b.writes, c.peer, round(c.theirs, &r.theirs)); err != nil {
+		if err := b.asPeer(ctx, b.writes, c.peer, round(c.theirs, &theirs)); err != nil {
 			return err
 		}
+	}
+	r.ours, r.theirs = ours.perSecond, theirs.perSecond
+	if r.note += fmt.Sprintf("; CPU µs %d", ours.cpu.Microseconds()); c.peer != nil {
+		r.note += fmt.Sprintf(" and %d", theirs.cpu.Microseconds())
 	}
 	b.record(r)
 	return nil
@@ -147,15 +154,22 @@ func describeMatches(ctx context.Context, c contest, requests []request) (string
 
 func (b *bench) wrkScript() string { return filepath.Join(b.dir, "wrk.lua") }
 
-// drive sends requests for some seconds, and returns how many were answered in each.
-func (b *bench) drive(ctx context.Context, a api, k kind, requests []request, seconds int) (float64, error) {
+// pace is how fast a server answered.
+type pace struct {
+	perSecond float64
+	// cpu is the server's processor time for each request, which other work on the machine hardly changes.
+	cpu time.Duration
+}
+
+// drive sends requests for some seconds.
+func (b *bench) drive(ctx context.Context, a api, k kind, requests []request, seconds int) (pace, error) {
 	program, err := wrk.Find(ctx)
 	if err != nil {
-		return 0, err
+		return pace{}, err
 	}
 	base, err := url.Parse(a.url)
 	if err != nil {
-		return 0, err
+		return pace{}, err
 	}
 	var lines strings.Builder
 	for _, r := range requests {
@@ -163,8 +177,9 @@ func (b *bench) drive(ctx context.Context, a api, k kind, requests []request, se
 	}
 	file := filepath.Join(b.dir, a.name+"-"+k.file+".requests")
 	if err := os.WriteFile(file, []byte(lines.String()), 0o600); err != nil {
-		return 0, err
+		return pace{}, err
 	}
+	before := cpuTime(a.pid)
 	output, err := exec.CommandContext(ctx, program, "-t1", fmt.Sprint("-c", queryConnections), fmt.Sprint("-d", seconds),
 		"--timeout", "60", "-s", b.wrkScript(), a.url, "--", file).CombinedOutput()
 	var answered, microseconds, failed int
@@ -173,10 +188,13 @@ func (b *bench) drive(ctx context.Context, a api, k kind, requests []request, se
 		_, err = fmt.Sscan(totals, &answered, &microseconds, &failed)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("wrk: %w\n%s", err, output)
+		return pace{}, fmt.Errorf("wrk: %w\n%s", err, output)
 	}
-	if failed > 0 {
-		return 0, fmt.Errorf("%s failed %d requests:\n%s", a.name, failed, output)
+	if failed > 0 || answered == 0 {
+		return pace{}, fmt.Errorf("%s failed %d requests:\n%s", a.name, failed, output)
 	}
-	return rate(answered, time.Duration(microseconds)*time.Microsecond), nil
+	return pace{
+		perSecond: rate(answered, time.Duration(microseconds)*time.Microsecond),
+		cpu:       (cpuTime(a.pid) - before) / time.Duration(answered),
+	}, nil
 }

@@ -68,7 +68,7 @@ func (b *bench) loadSolr(ctx context.Context, core string) (time.Duration, error
 }
 
 func (s *solrPeer) api(core string) api {
-	return api{name: "Solr", url: s.URL + "/" + core, solr: true}
+	return api{name: "Solr", url: s.URL + "/" + core, solr: true, pid: s.Process().PID()}
 }
 
 // indexSize leaves out the transaction log, and the segments that only an earlier commit needs.
