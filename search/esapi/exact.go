@@ -89,6 +89,8 @@ func (c *clause) anyOf(field string, values []value) search.Query {
 	switch {
 	case field == "_id":
 		return search.IDs{IDs: mapSlice(values, text)}
+	case field == "_index":
+		return search.InIndex{Names: mapSlice(values, text)}
 	case c.typeOf(field) == mapping.Date:
 		return search.Bool{MinShould: search.AtLeast(1), Should: append(
 			mapSlice(values, func(v value) search.Query { return c.matchDate(field, text(v), false) }), search.None{})}

@@ -101,6 +101,9 @@ func (c *clause) require(key string, given bool) {
 // onField reads {"FIELD": {settings}}, or its short form, which gives only the setting named main.
 func (c *clause) onField(body value, main string) (field string, settings iter.Seq2[string, value]) {
 	field, inner := c.only(c.kind, body)
+	if spec, _ := c.lookup(field); spec.Unindexed {
+		c.fail(badSearch(typeQuery, "[%s] is returned but not searched, since it has index: false", field))
+	}
 	return field, func(yield func(string, value) bool) {
 		if inner.IsObject() {
 			c.members(c.kind, inner)(yield)
@@ -161,10 +164,14 @@ func (c *clause) boolean(body value) search.Query {
 			c.other(key, v)
 		}
 	}
-	if len(q.Must)+len(q.Should)+len(q.Filter)+len(q.MustNot) == 0 {
+	switch {
+	case len(q.Must)+len(q.Should)+len(q.Filter) > 0:
+		return q
+	case len(q.MustNot) > 0:
+		return search.Bool{Filter: []search.Query{search.All{}}, MustNot: q.MustNot} // which scores 0
+	default:
 		return search.All{}
 	}
-	return q
 }
 
 func (c *clause) constantScore(body value) search.Query {

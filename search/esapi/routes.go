@@ -24,6 +24,7 @@ var actions = map[string]route{
 	"_count":   (*call).countMatches,
 	"_msearch": (*call).multiSearch,
 	"_mget":    (*call).multiGet,
+	"_analyze": (*call).analyze,
 	"_refresh": (*call).refresh,
 }
 

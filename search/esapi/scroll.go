@@ -29,6 +29,8 @@ type scroll struct {
 	// first holds what every page repeats of the first.
 	first search.Result
 	given int64
+	// last has the sort values of each index's last hit.
+	last map[string][]search.Value
 }
 
 // scrolls holds the scrolls that have been neither cleared nor left to expire.
@@ -125,21 +127,38 @@ func (s *scroll) writePage(ctx context.Context, w *writer, keepAlive time.Durati
 	return nil
 }
 
+// nextPage goes on in each index from that index's last hit. One place for all would not do, since
+// documents of two indexes can tie even on their ids.
 func (s *scroll) nextPage(ctx context.Context) (*search.Result, error) {
-	if s.readers == nil {
+	if len(s.readers) == 0 {
 		return &s.first, nil
 	}
-	page, err := s.plan.run(ctx)
+	request := &s.plan.request
+	parts := make([]*search.Result, len(s.readers))
+	for i, reader := range s.readers {
+		share := *request
+		share.Partial, share.After = true, s.last[reader.Name()]
+		var err error
+		if parts[i], err = search.Search(ctx, &share, reader); err != nil {
+			return nil, err
+		}
+		if parts[i].TimedOut {
+			return nil, errTimedOut // going on would lose hits for good
+		}
+	}
+	page, err := search.Merge(request, parts...)
 	if err != nil {
 		return nil, err
 	}
+
 	if s.given == 0 {
 		s.first = search.Result{Total: page.Total, MaxScore: page.MaxScore}
+		request.Aggregations = nil // only the first page has them
 	}
-	if s.given += int64(len(page.Hits)); len(page.Hits) > 0 {
-		s.plan.request.After = page.Hits[len(page.Hits)-1].Sort
+	s.given += int64(len(page.Hits))
+	for _, hit := range page.Hits {
+		s.last[hit.Index] = hit.Sort
 	}
-	s.plan.request.Aggregations = nil // only the first page has them
 	return page, nil
 }
 
@@ -165,17 +184,19 @@ func (c *call) startScroll(p *plan) error {
 		return badSearch(typeArgument, "a scroll takes neither [search_after] nor [collapse]")
 	}
 	r.SortValues = true
-	p.wholeOrNothing = true // a page that timed out would lose hits for good
+	var err error
+	if r.Statistics, err = search.CollectStatistics(c.request.Context(), r, p.fieldTypes...); err != nil {
+		return err
+	}
 
-	s := &scroll{plan: p, readers: p.fieldTypes, indexes: mapSlice(p.fieldTypes, (*search.Reader).Name)}
+	s := &scroll{plan: p, readers: p.fieldTypes, indexes: mapSlice(p.fieldTypes, (*search.Reader).Name), last: make(map[string][]search.Value)}
 	if err := c.scrolls.add(s, p.keepAlive); err != nil {
 		return err
 	}
 	for _, index := range s.indexes {
 		delete(c.opened, index) // the scroll closes it
 	}
-	err := s.writePage(c.request.Context(), &c.out, 0, p.totalAsNumber)
-	if err != nil {
+	if err = s.writePage(c.request.Context(), &c.out, 0, p.totalAsNumber); err != nil {
 		c.scrolls.remove(s)
 	}
 	return err

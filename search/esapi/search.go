@@ -79,13 +79,15 @@ func (c *call) countMatches() error {
 	return nil
 }
 
+var errTimedOut = statusError(http.StatusGatewayTimeout, "the search did not end within its [timeout]")
+
 func (p *plan) run(ctx context.Context) (*search.Result, error) {
 	if len(p.fieldTypes) == 0 {
 		return &search.Result{}, nil
 	}
 	result, err := search.Search(ctx, &p.request, p.fieldTypes...)
 	if err == nil && result.TimedOut && p.wholeOrNothing {
-		return nil, statusError(http.StatusGatewayTimeout, "the search did not end within its [timeout]")
+		return nil, errTimedOut
 	}
 	return result, err
 }
@@ -99,7 +101,7 @@ func (p *plan) write(w *writer, result *search.Result, started time.Time) {
 	w.key("hits").open('{')
 	p.writeTotal(w, result.Total)
 	scored := p.scored()
-	if w.key("max_score"); scored && result.Total > 0 && p.request.Limit > 0 {
+	if w.key("max_score"); scored && result.Total > 0 && p.request.Limit > 0 || len(p.fieldTypes) == 0 {
 		w.score(result.MaxScore)
 	} else {
 		w.literal("null")

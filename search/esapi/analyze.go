@@ -1,0 +1,154 @@
+package esapi
+
+import (
+	"cmp"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"sluice/mapping"
+	"sluice/search"
+	"sluice/search/analysis"
+)
+
+// maxAnalyzed bounds the bytes of text in one _analyze.
+const maxAnalyzed = 100_000
+
+// wholeText is the analyzer that does not cut.
+const wholeText = "keyword"
+
+// analyze shows the terms that a text is indexed under, or that a query is cut into.
+func (c *call) analyze() error {
+	body, err := c.body()
+	c.fail(cmp.Or(err, c.noParameters()))
+	var (
+		texts      []string
+		way, field string
+	)
+	for key, v := range c.members("_analyze", body) {
+		switch key {
+		case "text":
+			texts = c.texts(key, v)
+			if len(v.Raw) > maxAnalyzed {
+				c.invalid("[text] is longer than the limit of %d bytes", maxAnalyzed)
+			}
+		case "analyzer", "tokenizer":
+			way = c.choice(key, v, everyWord, likeliestWords, wholeText)
+		case "field":
+			field = c.text(key, v)
+		default:
+			if key != "explain" || c.bool(key, v) {
+				c.unsupported("_analyze", key)
+			}
+		}
+	}
+	if texts == nil {
+		c.fail(badRequest(typeValidation, "the request has no [text]"))
+	}
+	if c.err != nil {
+		return c.err
+	}
+
+	reader, analyzer, err := c.analyzer()
+	if err != nil {
+		return err
+	}
+	if way == "" && field != "" {
+		if c.index == "" {
+			return badRequest(typeArgument, "[field] needs an index in the path")
+		}
+		if kind := (fieldTypes{reader}).typeOf(field); kind != mapping.Text && kind != "" {
+			way = wholeText
+		}
+	}
+	c.out.tokens(analyzer, way, texts)
+	return nil
+}
+
+// analyzer returns that of the path's index. With none, it is one with the dictionary alone.
+func (c *call) analyzer() (*search.Reader, *analysis.Analyzer, error) {
+	names := []string{c.index}
+	if c.index == "" {
+		names = c.catalog.Names(c.request.Context())
+	}
+	err := error(badRequest(typeArgument, "there is no index here whose analyzer could be used"))
+	for _, name := range names {
+		var reader *search.Reader
+		if reader, err = c.open(name); err != nil {
+			continue
+		}
+		if c.index != "" {
+			return reader, reader.Analyzer(), nil
+		}
+		plain, err := analysis.New(reader.Analyzer().Dictionary(), analysis.Options{})
+		return reader, plain, err
+	}
+	return nil, nil, err
+}
+
+func cut(analyzer *analysis.Analyzer, way, text string) []analysis.Term {
+	switch way {
+	case wholeText:
+		return []analysis.Term{{Text: text, End: len(text)}}
+	case likeliestWords:
+		return analyzer.Terms(text)
+	}
+	var terms []analysis.Term
+	analyzer.NewCutter().Cut([]byte(text), func(t analysis.Token) {
+		terms = append(terms, analysis.Term{Text: string(t.Text), Position: t.Position, Start: t.Start, End: t.End})
+	})
+	return terms
+}
+
+// valueGap is the gap in positions that Elasticsearch shows between the texts of an array.
+const valueGap = 100
+
+func (w *writer) tokens(analyzer *analysis.Analyzer, way string, texts []string) {
+	w.literal(`{"tokens":[`)
+	firstOffset, firstPosition := 0, 0
+	for _, text := range texts {
+		offsets, last := utf16Offsets(text), -1
+		for _, term := range cut(analyzer, way, text) {
+			w.open('{')
+			w.key("token").string(term.Text)
+			w.key("start_offset").int(int64(firstOffset + offsets[term.Start]))
+			w.key("end_offset").int(int64(firstOffset + offsets[term.End]))
+			w.key("type").string(tokenType(way, term.Text))
+			w.key("position").int(int64(firstPosition + term.Position))
+			w.close('}')
+			last = term.Position
+		}
+		firstOffset += offsets[len(text)] + 1
+		firstPosition += last + 1 + valueGap
+	}
+	w.close(']')
+	w.close('}')
+}
+
+// utf16Offsets turns offsets in bytes into those of Java's and JavaScript's strings.
+func utf16Offsets(text string) []int {
+	offsets := make([]int, len(text)+1)
+	units := 0
+	for at, r := range text {
+		offsets[at] = units
+		units += utf16.RuneLen(r)
+	}
+	offsets[len(text)] = units
+	return offsets
+}
+
+// tokenType uses the names of the IK plugin.
+func tokenType(way, token string) string {
+	switch first, size := utf8.DecodeRuneInString(token); {
+	case way == wholeText:
+		return "word"
+	case unicode.Is(unicode.Han, first) && size == len(token):
+		return "CN_CHAR"
+	case unicode.Is(unicode.Han, first):
+		return "CN_WORD"
+	case unicode.IsDigit(first):
+		return "ARABIC"
+	default:
+		return "ENGLISH"
+	}
+}

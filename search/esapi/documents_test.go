@@ -1,0 +1,78 @@
+package esapi
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+)
+
+func TestVersionRisesWithEachChange(t *testing.T) {
+	f := newFixture(t)
+	version := func() int64 { return f.ask("GET /posts/_doc/p").at("_version").Int() }
+	var last int64
+	for views := range 4 {
+		f.put("posts", "p", fmt.Sprintf(`{"views":%d}`, views))
+		if version() <= last {
+			t.Fatalf("version %d follows %d", version(), last)
+		}
+		if last > 0 {
+			f.expect(fmt.Sprint("GET /posts/_doc/p?version=", last), http.StatusConflict)
+		}
+		last = version()
+		f.expect(fmt.Sprint("GET /posts/_doc/p?version_type=external&version=", last), http.StatusOK)
+	}
+	f.put("posts", "another", `{"views":1}`)
+	f.expect("GET /posts/_search?q=_id:p&version", http.StatusOK, fmt.Sprintf(`"_version":%d,`, last))
+}
+
+func TestAnyIDCanBeRead(t *testing.T) {
+	f := newFixture(t)
+	for _, id := range []string{"..", "a//b", "/", "a+b", "a?b#c", `"quoted"\`, "_hidden", "a,b*", "%41"} {
+		f.put("posts", id, `{"views":1}`)
+		if got := f.ask("GET /posts/_doc/" + url.PathEscape(id)); got.Status != http.StatusOK || got.at("_id").Str != id {
+			t.Errorf("%q: %v", id, got)
+		}
+	}
+	f.expect("GET /posts/_doc/a/b", http.StatusOK, "Caring for leather")
+}
+
+func TestPathsWithTypes(t *testing.T) {
+	f := newFixture(t)
+	f.expect("GET /items/item/19", http.StatusOK, `"_type":"item"`, "Gift card")
+	f.expect("GET /items/item/19/_source?_source=title", http.StatusOK, `{"title":"Gift card"}`)
+	f.expect("GET /items/item/99", http.StatusNotFound, `"found":false`)
+	f.expect("POST /items/item/_search?q=gift", http.StatusOK, "Gift card")
+	f.expect("POST /items/_doc/_count/", http.StatusOK, `"count":14`)
+	f.expect(`POST /items/item/_mget {"ids":[19]}`, http.StatusOK, "Gift card")
+}
+
+func TestSourceIsReturnedAsStored(t *testing.T) {
+	f := newFixture(t)
+	f.expect("GET /items/_doc/20", http.StatusOK, `"price":799.00,"stock":9007199254740993`)
+	f.expect("GET /items/_source/20?pretty&_source=price", http.StatusOK, "{\n  \"price\": 799.00\n}\n")
+	f.expect("GET /items/_doc/10?stored_fields=tags,attrs.*,created", http.StatusOK,
+		`"found":true,"fields":{"tags":["sport","shoes"],"created":["2024-01-15T08:30:00.000Z"],"attrs.size":["large"],"attrs.origin.country":["italy"]}}`)
+}
+
+func TestMapping(t *testing.T) {
+	newFixture(t).expect("GET /items/_mapping", http.StatusOK,
+		`"title":{"type":"text","analyzer":"ik_max_word","search_analyzer":"ik_smart","fields":{"keyword":{"type":"keyword"}}}`,
+		`"skus":{"properties":{"color":{"type":"keyword"},"price":{"type":"scaled_float","scaling_factor":100.0}}}`,
+		`"image":{"type":"keyword","index":false}`)
+}
+
+func TestAnalyze(t *testing.T) {
+	f := newFixture(t)
+	for request, want := range map[string]string{
+		`/_analyze {"analyzer":"ik_smart","text":"智能手机 X9"}`:     `["智能手机","x","9"]`,
+		`/items/_analyze {"analyzer":"ik_max_word","text":"手机"}`: `["手","手机","机"]`,
+		`/items/_analyze {"field":"brand","text":["A b","c"]}`:   `["A b","c"]`,
+	} {
+		if got := f.ask("POST " + request).at("tokens.#.token").Raw; got != want {
+			t.Errorf("%s: got %s, want %s", request, got, want)
+		}
+	}
+	f.expect(`POST /_analyze {"analyzer":"ik_smart","text":"😀手机"}`, http.StatusOK,
+		`{"token":"手机","start_offset":2,"end_offset":4,"type":"CN_WORD","position":0}`)
+}
