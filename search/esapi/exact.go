@@ -171,7 +171,7 @@ func (c *clause) exists(body value) search.Query {
 		}
 	}
 	c.require("field", field != "")
-	if !strings.Contains(field, "*") {
+	if field = strings.TrimSuffix(field, ".*"); !strings.Contains(field, "*") {
 		return search.Exists{Field: c.fieldName(field)}
 	}
 	return c.fieldList([]string{field}).each(0, func(name string) search.Query { return search.Exists{Field: name} })

@@ -112,6 +112,9 @@ func (p *parser) fieldList(names []string) fieldList {
 			list.add(p.fieldName(name), boost)
 			continue
 		}
+		if object, _, _ := strings.Cut(name, "*"); strings.Contains(object, ".") && p.typeOf(object+"x") == mapping.JSON {
+			p.invalid("the pattern [%s] is not supported within a JSON field: name each path", name)
+		}
 		list.lenient = true
 		for _, match := range p.matching(name) {
 			list.add(match, boost)

@@ -139,6 +139,7 @@ func TestWhatIsNotSupportedIsNamed(t *testing.T) {
 		"escape":          `{"query":{"query_string":{"query":"a","escape":true}}}`,
 		"standard":        `{"query":{"match":{"title":{"query":"a","analyzer":"standard"}}}}`,
 		"EEE":             `{"query":{"range":{"created":{"gte":"Mon","format":"EEE"}}}}`,
+		"attrs.*":         `{"query":{"multi_match":{"query":"a","fields":["attrs.*"]}}}`,
 		"suggest":         `{"suggest":{}}`,
 		"rescore":         `{"rescore":{}}`,
 		"slice":           `{"slice":{"id":0,"max":2}}`,

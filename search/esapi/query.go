@@ -164,11 +164,17 @@ func (c *clause) boolean(body value) search.Query {
 			c.other(key, v)
 		}
 	}
+	return withoutPositives(q)
+}
+
+// withoutPositives gives a Bool that wants nothing the meaning that it has in Elasticsearch: it
+// matches all that it does not exclude and, if it excludes something, scores 0.
+func withoutPositives(q search.Bool) search.Query {
 	switch {
 	case len(q.Must)+len(q.Should)+len(q.Filter) > 0:
 		return q
 	case len(q.MustNot) > 0:
-		return search.Bool{Filter: []search.Query{search.All{}}, MustNot: q.MustNot} // which scores 0
+		return search.Bool{Filter: []search.Query{search.All{}}, MustNot: q.MustNot}
 	default:
 		return search.All{}
 	}

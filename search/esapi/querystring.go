@@ -113,6 +113,7 @@ func (p *parser) lucene(q *stringQuery, options lucene.Options, dates calendar) 
 	options.AllWords, options.MinShould, options.Lenient = q.allWords, q.minShould, q.lenient || list.lenient
 	options.Resolve = func(name string) ([]search.WeightedField, bool) {
 		if strings.Contains(name, "*") {
+			options.Lenient = true
 			return p.fieldList([]string{name}).orNothing(), true
 		}
 		return search.In(p.fieldName(name)), true
@@ -124,7 +125,15 @@ func (p *parser) lucene(q *stringQuery, options lucene.Options, dates calendar) 
 	if err != nil {
 		p.fail(badSearch(typeQuery, "%v", err))
 	}
-	return query
+	if top, isBool := query.(search.Bool); isBool {
+		query = withoutPositives(top)
+	}
+	return orNone(query)
+}
+
+// orNone makes a query whose words are all dropped match nothing, where it would leave its parent.
+func orNone(query search.Query) search.Query {
+	return search.DisMax{Queries: []search.Query{query, search.None{}}}
 }
 
 // queryParameter parses the q of a URL.

@@ -101,7 +101,7 @@ func (p *plan) write(w *writer, result *search.Result, started time.Time) {
 	w.key("hits").open('{')
 	p.writeTotal(w, result.Total)
 	scored := p.scored()
-	if w.key("max_score"); scored && result.Total > 0 && p.request.Limit > 0 || len(p.fieldTypes) == 0 {
+	if w.key("max_score"); p.bestFirst() && result.Total > 0 && p.request.Limit > 0 || len(p.fieldTypes) == 0 {
 		w.score(result.MaxScore)
 	} else {
 		w.literal("null")

@@ -63,12 +63,12 @@ func (s *simpleParser) parse(text string) search.Query {
 	query := s.group(text, 0, len(text), 0)
 	if top, isBool := query.(search.Bool); isBool && s.settings.minShould != nil {
 		top.MinShould = *s.settings.minShould
-		return top
+		query = top
 	}
 	if query == nil {
 		return search.None{}
 	}
-	return query
+	return orNone(query)
 }
 
 // is reports that c is one of the given operators, and that it is turned on.

@@ -135,6 +135,11 @@ func (p *plan) scored() bool {
 	return p.sort == nil || p.request.Scores
 }
 
+// bestFirst reports that the reply has the best score.
+func (p *plan) bestFirst() bool {
+	return p.sort == nil || p.request.Scores || p.sort[0].Field == search.ScoreField && p.sort[0].Descending
+}
+
 // placeholder returns the JSON that stands for a missing value: the extreme of the type that such a
 // document sorts as.
 func (k *sortKey) placeholder() string {
