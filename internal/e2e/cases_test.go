@@ -25,7 +25,7 @@ type scenario struct {
 	MySQL, Env []string
 	// Setup runs before the daemon starts.
 	Setup []string
-	Index yaml.Node
+	Index map[string]any
 	// Want is the index after its snapshot.
 	Want  documents
 	Steps []step
@@ -103,7 +103,7 @@ func (s scenario) playWith(r *rig, afterSnapshot func()) {
 	for _, script := range s.Setup {
 		r.sqlAfterXA(script)
 	}
-	config, err := yaml.Marshal(map[string]any{"indexes": map[string]any{"items": &s.Index}})
+	config, err := yaml.Marshal(map[string]any{"indexes": map[string]any{"items": s.Index}})
 	must(r.t, err)
 	r.run(string(config))
 	r.check("the snapshot", step{Want: s.Want})

@@ -13,7 +13,7 @@ import (
 )
 
 // caughtUp is the query string of a read that must show all that MySQL has committed.
-var caughtUp = "wait_for=now&wait_timeout=" + patience.String()
+func caughtUp() string { return "wait_for=now&wait_timeout=" + patience.String() }
 
 // reply is an HTTP response. Where none came, status is 0 and body says why.
 type reply struct {
@@ -109,13 +109,13 @@ type selection struct {
 // count returns how many documents match a Solr query, once the index has caught up.
 func (r *rig) count(index, query string) int {
 	r.t.Helper()
-	return call[selection](r, "GET", "/solr/"+index+"/select?rows=0&q="+url.QueryEscape(query)+"&"+caughtUp, "").Response.NumFound
+	return call[selection](r, "GET", "/solr/"+index+"/select?rows=0&q="+url.QueryEscape(query)+"&"+caughtUp(), "").Response.NumFound
 }
 
 // find returns the ids that match a Solr query, sorted by id, once the index has caught up.
 func (r *rig) find(index, query string) []string {
 	r.t.Helper()
-	path := "/solr/" + index + "/select?rows=10000&fl=id&sort=id+asc&q=" + url.QueryEscape(query) + "&" + caughtUp
+	path := "/solr/" + index + "/select?rows=10000&fl=id&sort=id+asc&q=" + url.QueryEscape(query) + "&" + caughtUp()
 	ids := []string{}
 	for _, doc := range call[selection](r, "GET", path, "").Response.Docs {
 		ids = append(ids, doc.ID)

@@ -312,7 +312,7 @@ func TestTheFirstSignalDrainsAndTheSecondDoesNot(t *testing.T) {
 	r.prints(0, "pause items")
 	r.sql("DELETE FROM item")
 	waited := make(chan reply, 1)
-	go func() { waited <- r.request("GET", "/items/_count?"+caughtUp, "") }()
+	go func() { waited <- r.request("GET", "/items/_count?"+caughtUp(), "") }()
 	r.eventually("the request to wait", func() bool {
 		return strings.Contains(string(r.request("GET", "/metrics", "").body), "sluice_searches_waiting 1")
 	})

@@ -23,7 +23,7 @@ func (r *rig) documents(index string) documents {
 	if r.readElsewhere != nil {
 		return r.readElsewhere(index)
 	}
-	return r.readAll(index, caughtUp)
+	return r.readAll(index, caughtUp())
 }
 
 // served returns all that an index serves now, however far behind it is.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,7 +17,11 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 // patience bounds every wait. It ends a test that hangs, and says nothing about speed.
-const patience = 90 * time.Second
+var patience = 90 * time.Second
+
+func init() {
+	flag.DurationVar(&patience, "patience", patience, "how long a test waits for any one thing")
+}
 
 // rig is a MySQL server with an empty database `shop`, and a sluice beside it.
 type rig struct {

@@ -73,14 +73,15 @@ func TestTypes(t *testing.T) {
 		index := fmt.Sprintf("t%d", table)
 		got := r.documents(index)
 		for i, value := range c.Values {
-			expected := got[strconv.Itoa(rowID(0, i))]["v"]
+			expected, present := got[strconv.Itoa(rowID(0, i))]["v"]
 			if len(value) > 1 {
 				expected = jsonValue(&value[1])
+				present = expected != nil
 			}
 			for path := range paths {
 				id := strconv.Itoa(rowID(path, i))
 				want := documents{id: {"id": json.Number(id), "tail": json.Number("7")}}
-				if expected != nil {
+				if present {
 					want[id]["v"] = expected
 				}
 				if want.describe(id) != got.describe(id) {

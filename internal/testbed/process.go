@@ -135,7 +135,7 @@ func (p *Process) Log() string {
 
 // LogTail returns the last lines of the log.
 func (p *Process) LogTail() string {
-	const keep = 60
+	const keep = 30
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
 	return strings.Join(lines[max(0, len(lines)-keep):], "\n")
 }
