@@ -12,6 +12,12 @@ import (
 // ValueGap is how many positions lie between two values of one field, so that no phrase spans them.
 const ValueGap = 100
 
+// Building takes about ten times the memory of the sources. So a large batch goes in pieces, and only
+// so many pieces of bulkBytes are built at once in the whole process, however many indexes it loads.
+const pieceBytes = 6 << 20
+
+var bulkBuilds = make(chan struct{}, 2)
+
 // builder turns documents into segments. Its memory is pooled, so an idle index gives it back.
 type builder struct {
 	parsers, cutters sync.Pool
@@ -27,17 +33,15 @@ func newBuilder(l *Layout, a *analysis.Analyzer) *builder {
 // build returns a segment of the changes that put a document, or nil if there are none. It sets the
 // refusal of each change whose source disagrees with the schema, and leaves it out.
 func (b *builder) build(changes []change, codec segment.Codec) *segment.Segment {
-	// Building takes about ten times the memory of the sources, so a large batch goes in pieces.
-	const pieceSize = 6 << 20
 	var pieces []segment.Input
 	for len(changes) > 0 {
-		n := 0
-		for size := 0; n < len(changes) && size < pieceSize; n++ {
+		n, size := 0, 0
+		for ; n < len(changes) && size < pieceBytes; n++ {
 			if put := changes[n].put; put != nil {
 				size += put.Size()
 			}
 		}
-		if piece := b.buildPiece(changes[:n], codec); piece != nil {
+		if piece := b.buildPiece(changes[:n], size, codec); piece != nil {
 			pieces, codec = append(pieces, segment.Input{Segment: piece}), piece.Codec()
 		}
 		changes = changes[n:]
@@ -51,7 +55,11 @@ func (b *builder) build(changes []change, codec segment.Codec) *segment.Segment 
 	return segment.Merge(pieces)
 }
 
-func (b *builder) buildPiece(changes []change, codec segment.Codec) *segment.Segment {
+func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) *segment.Segment {
+	if size >= bulkBytes {
+		bulkBuilds <- struct{}{}
+		defer func() { <-bulkBuilds }()
+	}
 	p := b.parsers.Get().(*parser)
 	defer b.parsers.Put(p)
 	defer p.reset()

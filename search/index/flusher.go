@@ -18,6 +18,12 @@ const (
 	// backlogBytes in memory make Write wait.
 	backlogBytes = 2 * flushBytes
 
+	// While batches of bulkBytes keep coming, merges are held back, so that a load's files are merged
+	// once and not again and again. They wait for at most heldRounds of the persister, or a full merge.
+	bulkBytes  = 256 << 10
+	bulkPause  = time.Second
+	heldRounds = 24
+
 	// Scorch retries a failure at once, for ever. A merge may fill the disk before it fails, so it waits longer.
 	persistRetryTime = 250 * time.Millisecond
 	mergeRetryTime   = 5 * time.Second
@@ -28,11 +34,18 @@ type progress struct{ batches, bytes int64 }
 
 // flusher follows and paces scorch's background work, from inside its callbacks.
 type flusher struct {
+	afterRound func(*scorch.Scorch)
+
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced at every change that anyone may wait for
 
 	submitted, persisted progress
 	wanted               int64 // the batches that a Sync has asked for
+	lastBulk             time.Time
+	// Since the merger last ran:
+	unmergedRounds int
+	unmergedBytes  int64
+
 	stopped              bool
 	persistErr, mergeErr error // each lasts until the next success
 
@@ -41,8 +54,8 @@ type flusher struct {
 	die  context.CancelCauseFunc
 }
 
-func newFlusher() *flusher {
-	f := &flusher{changed: make(chan struct{})}
+func newFlusher(afterRound func(*scorch.Scorch)) *flusher {
+	f := &flusher{afterRound: afterRound, changed: make(chan struct{})}
 	f.dead, f.die = context.WithCancelCause(context.Background())
 	return f
 }
@@ -87,6 +100,9 @@ func (f *flusher) backlog() int64 { return f.submitted.bytes - f.persisted.bytes
 func (f *flusher) track(bytes int) func(error) {
 	f.mu.Lock()
 	f.submitted = progress{f.submitted.batches + 1, f.submitted.bytes + int64(bytes)}
+	if f.unmergedBytes += int64(bytes); bytes >= bulkBytes {
+		f.lastBulk = time.Now()
+	}
 	reached, due := f.submitted, f.backlog() >= flushBytes
 	f.mu.Unlock()
 	if due {
@@ -134,8 +150,11 @@ func (f *flusher) awaitDisk(ctx context.Context, done func() bool) error {
 func (f *flusher) onEvent(event scorch.Event) bool {
 	switch event.Kind {
 	case scorch.EventKindPersisterProgress:
-		f.update(func() { f.persistErr = nil })
+		f.update(func() { f.persistErr, f.unmergedRounds = nil, f.unmergedRounds+1 })
+		f.afterRound(event.Scorch)
 		f.pause(restTime, func() bool { return f.wanted > f.persisted.batches || f.backlog() >= flushBytes })
+	case scorch.EventKindPreMergeCheck:
+		return f.mayMerge()
 	case scorch.EventKindMergerProgress:
 		f.update(func() { f.mergeErr = nil })
 	case scorch.EventKindPurgerCheck:
@@ -147,8 +166,24 @@ func (f *flusher) onEvent(event scorch.Event) bool {
 	return true
 }
 
+// mayMerge pauses before it says no, since scorch asks again at once. The pause is short because
+// scorch holds a snapshot meanwhile.
+func (f *flusher) mayMerge() bool {
+	f.mu.Lock()
+	due := time.Since(f.lastBulk) >= bulkPause || f.unmergedRounds >= heldRounds || f.unmergedBytes >= maxMergedBytes
+	if due {
+		f.unmergedRounds, f.unmergedBytes = 0, 0
+	}
+	f.mu.Unlock()
+	if !due {
+		f.pause(bulkPause/10, never)
+	}
+	return due
+}
+
+func never() bool { return false }
+
 func (f *flusher) onError(err error, _ string) {
-	never := func() bool { return false }
 	cause, _ := errors.AsType[*scorch.ScorchError](err)
 	switch {
 	case errors.Is(err, scorch.ErrAsyncPanic):

@@ -24,7 +24,7 @@ const (
 // The merged segment replaces its documents by id, as any batch does. So it does not matter if the
 // persister has taken the same segments meanwhile.
 func (x *Index) fold() error {
-	root, err := x.root()
+	root, err := rootOf(x.scorch)
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,8 @@ func newIndex(manifest []byte, dictionary *analysis.Dictionary) (*Index, error) 
 		return nil, err
 	}
 	layout := newLayout(schema)
-	x := &Index{builder: newBuilder(layout, analyzer), flusher: newFlusher()}
+	x := &Index{builder: newBuilder(layout, analyzer)}
+	x.flusher = newFlusher(x.refresh)
 	x.lastSnapshot.Store(&Snapshot{Layout: layout, Analyzer: analyzer, manifest: manifest})
 	return x, nil
 }
@@ -123,9 +124,9 @@ func (x *Index) start(dir string, open opener) (err error) {
 // Checkpoint returns the checkpoint that the index was opened with, or nil.
 func (x *Index) Checkpoint() []byte { return x.checkpoint }
 
-// root returns scorch's current snapshot, with a reference for the caller to give up.
-func (x *Index) root() (*scorch.IndexSnapshot, error) {
-	reader, err := x.scorch.Reader()
+// rootOf returns scorch's current snapshot, with a reference for the caller to give up.
+func rootOf(engine *scorch.Scorch) (*scorch.IndexSnapshot, error) {
+	reader, err := engine.Reader()
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,11 @@ import (
 	"sluice/search/segment"
 )
 
-// maxMergedBytes bounds the segment that a merge makes, and so the memory that it takes.
-const maxMergedBytes = 512 << 20
+// These bound the segment that a merge makes, and so the memory that it takes.
+const (
+	maxMergedBytes = 512 << 20
+	maxMergedDocs  = 2_000_000
+)
 
 func init() { scorch.RegisterSegmentPlugin(segment.Plugin{}, false) }
 
@@ -40,8 +43,11 @@ func openScorch(dir string, open opener, queue *bleve.AnalysisQueue, f *flusher)
 		"segmentConfig":       map[string]any{segment.OpenerKey: open},
 		// Under steady writes, merged-away files are removed only once there are this many in all.
 		"scorchPersisterOptions": map[string]any{"PersisterNapUnderNumFiles": 64},
+		// A search pays for each segment and a merge is cheap, so few are kept: two for each eightfold size.
 		"scorchMergePlanOptions": map[string]any{
-			"MaxSegmentFileSize": maxMergedBytes, "FloorSegmentFileSize": 1 << 20, "FloorSegmentSize": 200,
+			"MaxSegmentsPerTier": 2, "TierGrowth": 8, "SegmentsPerMergeTask": 2 * heldRounds,
+			"MaxSegmentFileSize": maxMergedBytes, "MaxSegmentSize": maxMergedDocs,
+			"FloorSegmentFileSize": 1 << 20, "FloorSegmentSize": 200,
 		},
 	}
 	if s, err = newScorch(config, queue, f); err != nil {

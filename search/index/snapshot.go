@@ -65,8 +65,18 @@ func (s *Segment) IsLive(doc uint32) bool {
 
 // Snapshot returns the index with every Write that has returned. It costs next to nothing unless
 // there was a write since the last call.
-func (x *Index) Snapshot() (*Snapshot, error) {
-	root, err := x.root()
+func (x *Index) Snapshot() (*Snapshot, error) { return x.snapshotOf(x.scorch) }
+
+// refresh follows a round of the persister, or the last snapshot of an idle index would keep its
+// segments on the heap after they were written.
+func (x *Index) refresh(engine *scorch.Scorch) {
+	if s, err := x.snapshotOf(engine); err == nil {
+		s.Close()
+	}
+}
+
+func (x *Index) snapshotOf(engine *scorch.Scorch) (*Snapshot, error) {
+	root, err := rootOf(engine)
 	if err != nil {
 		return nil, err
 	}

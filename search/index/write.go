@@ -39,7 +39,7 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 	if err := x.flusher.admit(ctx); err != nil {
 		return nil, err
 	}
-	root, err := x.root()
+	root, err := rootOf(x.scorch)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,7 @@
 package segment
 
+import "slices"
+
 // columnWriter writes a column: start, then for each key in order its documents, appended to
 // ranked, and endString or endNumber, then finish.
 type columnWriter struct {
@@ -18,6 +20,14 @@ func (w *columnWriter) start(out *output, kind Kind) {
 	w.out, w.kind = out, kind
 	w.numbers, w.ranked, w.rankStarts = w.numbers[:0], w.ranked[:0], append(w.rankStarts[:0], 0)
 	out.note(int(kind))
+}
+
+// reserve spares a large column the garbage of growing step by step.
+func (w *columnWriter) reserve(keys, ranks int) {
+	w.ranked, w.rankStarts = slices.Grow(w.ranked, ranks), slices.Grow(w.rankStarts, keys)
+	if w.kind == Numbers {
+		w.numbers = slices.Grow(w.numbers, keys)
+	}
 }
 
 // endKey reports whether the key was given any documents. If not, it is left out.

@@ -17,13 +17,16 @@ type Input struct {
 
 // Merge joins segments in memory. They have the same fields, and no id is live in two of them.
 func Merge(inputs []Input) *Segment {
-	size := 0
+	o := output{buf: make([]byte, 0, totalBytes(inputs))}
+	_ = newMerger(inputs, &o, nil).write() // only a file or a cancellation can fail it
+	return parseOutput(o.buf, CommonestCodec(inputs))
+}
+
+func totalBytes(inputs []Input) (size int) {
 	for _, in := range inputs {
 		size += in.Bytes()
 	}
-	o := output{buf: make([]byte, 0, size)}
-	_ = newMerger(inputs, &o, nil).write() // only a file or a cancellation can fail it
-	return parseOutput(o.buf, CommonestCodec(inputs))
+	return size
 }
 
 // merger interleaves its inputs by id. It holds one field's index in memory at a time, and streams the rest.

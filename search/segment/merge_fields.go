@@ -96,13 +96,13 @@ func (m *merger) mergeColumn(f int) error {
 	if kind == Numbers {
 		next = func(in *mergeInput) bool { return in.nextNumber(in.Column(f)) }
 	}
-	ranks := 0
+	keys, ranks := 0, 0
 	m.start(func(in *mergeInput) {
 		c := in.Column(f)
 		in.openKeys(&c.keys.dict)
-		ranks += int(c.Rank(c.Len()))
+		keys, ranks = keys+int(c.Len()), ranks+int(c.Rank(c.Len()))
 	}, next)
-	w.ranked = slices.Grow(w.ranked, ranks)
+	w.reserve(keys, ranks)
 
 	take := func(in *mergeInput) {
 		c := in.Column(f)

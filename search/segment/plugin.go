@@ -13,6 +13,12 @@ type Plugin struct{}
 // that is called in place of Open.
 const OpenerKey = "opener"
 
+// Merges of largeMerge bytes take turns in the whole process, so that its memory does not grow with
+// the number of indexes.
+const largeMerge = 128 << 20
+
+var largeMerges = make(chan struct{}, 1)
+
 // Type names the segment type.
 func (Plugin) Type() string { return "sluice" }
 
@@ -60,6 +66,14 @@ func (Plugin) MergeUsing(segments []scorch.Segment, deleted []*roaring.Bitmap, p
 	inputs := make([]Input, len(segments))
 	for i, s := range segments {
 		inputs[i] = Input{Of(s), deleted[i]}
+	}
+	if totalBytes(inputs) >= largeMerge {
+		select {
+		case largeMerges <- struct{}{}:
+			defer func() { <-largeMerges }()
+		case <-cancel:
+			return nil, 0, scorch.ErrClosed
+		}
 	}
 	m := newMerger(inputs, new(output), cancel)
 	if err := WriteFile(path, m); err != nil {
