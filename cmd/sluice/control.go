@@ -39,16 +39,3 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) dropCommand() *cobra.Command {
 	return a.orderCommand("drop", "Delete the data of an index that was taken out of the configuration", "dropped")
 }
-
-func (a *app) reindexCommand() *cobra.Command {
-	cmd, r := a.indexCommand("reindex INDEX", "Build a new generation of an index, and swap it in")
-	cancel := cmd.Flags().Bool("cancel", false, "give up the generation that is being built")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		outcome := "a new generation is being built while the old one keeps serving; `sluice status` shows how far it is"
-		if *cancel {
-			outcome = "the new generation is given up"
-		}
-		return r.order(cmd.Context(), args[0], "reindex", switchedOn("cancel", *cancel), outcome)
-	}
-	return cmd
-}

@@ -55,11 +55,17 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", config.DefaultPath, "the configuration `file`")
-	root.AddCommand(
-		a.runCommand(), a.demoCommand(), a.initCommand(), a.importCommand(), a.checkCommand(), a.previewCommand(),
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Set up and run:", a.demoCommand(), a.initCommand(), a.importCommand(), a.checkCommand(), a.previewCommand(), a.runCommand())
+	group("With a running daemon:",
 		a.statusCommand(), a.searchCommand(), a.reloadCommand(), a.verifyCommand(), a.reindexCommand(),
-		a.pauseCommand(), a.resumeCommand(), a.rejectedCommand(), a.dropCommand(), a.backupCommand(),
-		a.versionCommand(),
-	)
+		a.pauseCommand(), a.resumeCommand(), a.rejectedCommand(), a.dropCommand(), a.backupCommand())
+	root.AddCommand(a.versionCommand())
 	return root
 }

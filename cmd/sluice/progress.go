@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sluice/canal"
@@ -48,6 +49,23 @@ func watchProgress(ctx context.Context, status func() map[string]canal.Status, s
 			}
 		}
 		screen.setFooter(bars[:min(len(bars), maxBars)])
+	}
+}
+
+// showProgress draws an index's progress on a terminal until stop is called.
+func (r remote) showProgress(ctx context.Context, index string) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	if screen := newConsole(r.stderr); screen.interactive {
+		status := func() map[string]canal.Status {
+			all, _ := r.status(ctx, index) // the command itself reports a failure
+			return map[string]canal.Status{index: all.Indexes[index].Status}
+		}
+		watcher.Go(func() { watchProgress(ctx, status, screen, nil) })
+	}
+	return func() {
+		cancel()
+		watcher.Wait()
 	}
 }
 

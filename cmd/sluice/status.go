@@ -33,13 +33,18 @@ func (a *app) statusCommand() *cobra.Command {
 		if *alive || *ready {
 			return probe(ctx, r, *ready)
 		}
-		status, err := call[server.Status](ctx, r, "", http.MethodGet, "/_sluice/status", nil)
+		status, err := r.status(ctx, "")
 		if err != nil {
 			return err
 		}
 		return a.report(*r.asJSON, status, func() { a.printStatus(&status) })
 	}
 	return cmd
+}
+
+// status uses a key that covers index, or all indexes when that is empty.
+func (r remote) status(ctx context.Context, index string) (server.Status, error) {
+	return call[server.Status](ctx, r, index, http.MethodGet, "/_sluice/status", nil)
 }
 
 // probe fails with status 1 whatever the cause, since Docker reserves 2 in a health check.

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"sluice/canal"
-	"sluice/internal/server"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -30,23 +27,6 @@ func (a *app) verifyCommand() *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-// showProgress draws an index's progress on a terminal until stop is called.
-func (r remote) showProgress(ctx context.Context, index string) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	if screen := newConsole(r.stderr); screen.interactive {
-		status := func() map[string]canal.Status {
-			all, _ := call[server.Status](ctx, r, index, http.MethodGet, "/_sluice/status", nil) // the command itself reports a failure
-			return map[string]canal.Status{index: all.Indexes[index].Status}
-		}
-		watcher.Go(func() { watchProgress(ctx, status, screen, nil) })
-	}
-	return func() {
-		cancel()
-		watcher.Wait()
-	}
 }
 
 func (a *app) printReport(index string, report *canal.Report) {

@@ -65,7 +65,7 @@ func (v value) mysqlAddress() string {
 	case strings.Contains(address, "://") || strings.Contains(address, "@"):
 		// Not quoted: a URL or a DSN may hold the password.
 		v.failf("%s takes host:port or a socket's path; the user, password and database have keys of their own", v.label())
-	case strings.Contains(address, "/"):
+	case strings.Contains(address, "/") || strings.HasSuffix(address, ".sock"):
 		return v.path()
 	case net.ParseIP(address) != nil || !strings.Contains(address, ":"):
 		address = net.JoinHostPort(address, "3306")

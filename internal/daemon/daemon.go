@@ -175,6 +175,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	for _, x := range indexes {
 		x.closeStore()
 	}
+	logger.Info("stopped")
 	return errors.Join(err, d.dir.close())
 }
 

@@ -116,8 +116,7 @@ func TestCommandsThatAct(t *testing.T) {
 	r.prints(0, "rejected items", "REASON", "max_document_bytes")
 	r.prints(0, "rejected items --retry", "again")
 
-	r.prints(0, "reindex items", "new generation")
-	r.await("items", "to be rebuilt", func(s canal.Status) bool { return s.Generation == 2 && s.Next == nil })
+	r.prints(0, "reindex items --wait", "generation 2 is live")
 	r.prints(1, "reindex items --cancel")
 	r.prints(2, "pause item", `did you mean "items"?`)
 

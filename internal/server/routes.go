@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"net/http/pprof"
 	"strings"
 
 	"sluice/internal/config"
@@ -63,7 +64,7 @@ func (s *Server) newRoutes(scrape, page http.Handler) *routes {
 		exact: map[string]*route{
 			"/healthz":             public("health", readOnly(http.HandlerFunc(serveHealth))),
 			"/readyz":              public("health", readOnly(http.HandlerFunc(s.serveReadiness))),
-			"/metrics":             guarded("metrics", readOnly(forAllIndexes(scrape))),
+			"/metrics":             guarded("metrics", readOnly(forAllIndexes(config.Read, scrape))),
 			adminPrefix + "status": guarded("status", readOnly(http.HandlerFunc(s.serveStatus))),
 			"/ui":                  home,
 		},
@@ -73,6 +74,11 @@ func (s *Server) newRoutes(scrape, page http.Handler) *routes {
 		solr:    dialect("solr_", solrHandlers, solr, writeError),
 		elastic: dialect("es_", elasticEndpoints, elastic, writeElasticError),
 		close:   elastic.Close,
+	}
+	for name, profile := range map[string]http.Handler{
+		"profile": http.HandlerFunc(pprof.Profile), "heap": pprof.Handler("heap"), "goroutine": pprof.Handler("goroutine"),
+	} {
+		t.exact[adminPrefix+"pprof/"+name] = guarded("admin", readOnly(forAllIndexes(config.Admin, profile)))
 	}
 	t.solr[shardHandler].limiter = func(s *settings) *limiter { return s.shardSearches }
 	return t
@@ -136,9 +142,9 @@ func readOnly(next http.Handler) http.HandlerFunc {
 }
 
 // forAllIndexes guards a route that tells of every index.
-func forAllIndexes(next http.Handler) http.HandlerFunc {
+func forAllIndexes(role config.Role, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := exchangeOf(r.Context()).grant.allow(config.Read, allIndexes); err != nil {
+		if err := exchangeOf(r.Context()).grant.allow(role, allIndexes); err != nil {
 			writeError(w, err)
 			return
 		}

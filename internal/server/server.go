@@ -129,7 +129,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if server.Shutdown(drain) != nil {
 		s.Logger.Warn("cutting off requests that did not finish", "after", drainTimeout)
 	}
-	<-served
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, server.Close())
+	}
 	return server.Close()
 }
 
