@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sluice/mapping"
 )
@@ -29,14 +30,17 @@ type Index struct {
 }
 
 // An index's name is a folder's name and a part of URLs.
-var indexName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,62}$`)
+var indexName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+
+// maxNameLength, in characters of up to four bytes, keeps within what file systems allow.
+const maxNameLength = 63
 
 // routeNames start routes of their own, which would hide those of an index.
 var routeNames = []string{"solr", "ui"}
 
 // ValidIndexName reports whether an index can have the name.
 func ValidIndexName(name string) bool {
-	return indexName.MatchString(name) && !slices.Contains(routeNames, name)
+	return indexName.MatchString(name) && utf8.RuneCountInString(name) <= maxNameLength && !slices.Contains(routeNames, name)
 }
 
 func readIndexes(section value, mysql *MySQL) map[string]*Index {
@@ -44,8 +48,8 @@ func readIndexes(section value, mysql *MySQL) map[string]*Index {
 	folded, targets := map[string]string{}, map[string]string{}
 	for _, v := range section.entries() {
 		if !ValidIndexName(v.name) {
-			v.failf("%q cannot name an index: use up to 63 letters, digits, _, - and ., start with a letter or digit, and avoid %s",
-				v.name, strings.Join(routeNames, " and "))
+			v.failf("%q cannot name an index: use up to %d letters, digits, _, - and ., start with a letter or digit, and avoid %s",
+				v.name, maxNameLength, strings.Join(routeNames, " and "))
 		}
 		if other, taken := folded[strings.ToLower(v.name)]; taken {
 			v.failf("the indexes %q and %q differ only in letter case, which some file systems ignore; rename one", other, v.name)
