@@ -194,7 +194,10 @@ func (c *call) finish(status int) error {
 func (c *call) send(status int, contentType []string, body []byte) {
 	header := c.writer.Header()
 	header["Content-Type"] = contentType
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	const measuredByServer = 2048 // net/http finds the length of a reply up to this size, more cheaply
+	if len(body) > measuredByServer {
+		header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
 	c.writer.WriteHeader(status)
 	_, _ = c.writer.Write(body) // a caller that has gone cannot be told
 }
