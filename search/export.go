@@ -210,9 +210,8 @@ func (c *compiler) columnMembers(p *Projection) []member {
 		if len(spec.From) > 0 || !matchesAny(p.Include, []byte(spec.Name)) {
 			continue
 		}
-		// A source may write a double in more than one way.
 		f, _ := c.snapshot.Field(spec.Name)
-		if !f.HasColumn() || f.Multi || f.Type != spec.Type || f.Type == mapping.Double {
+		if !f.HasColumn() || f.Multi || f.Type != spec.Type {
 			return nil
 		}
 		quoted := f.Type == mapping.Text || f.Type == mapping.String || f.Type == mapping.Date

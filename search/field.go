@@ -90,7 +90,7 @@ func (c *compiler) column(name, use string) (*columnField, error) {
 
 // emptyColumn has no value for any document.
 var emptyColumn = sync.OnceValue(func() *segment.Column {
-	fields := []segment.Field{{Kind: segment.Strings}}
+	fields := []segment.Field{{Kind: segment.Strings, Fill: []func(*segment.Inverter){func(*segment.Inverter) {}}}}
 	return segment.Build([]segment.Document{{ID: "0"}}, fields, segment.Codec{}).Column(0)
 })
 

@@ -66,10 +66,11 @@ func Elements(array []byte) iter.Seq[[]byte] {
 
 // Unquote returns the text of a JSON string from a source. It may share the string's memory.
 func Unquote(quoted []byte) []byte {
-	var text string
-	if bytes.IndexByte(quoted, '\\') < 0 || json.Unmarshal(quoted, &text) != nil {
+	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // a source is valid JSON
 	return []byte(text)
 }
 

@@ -56,7 +56,7 @@ const sentenceEnds = ".!?;\n。！？；"
 // lead returns where a passage starts, in the text that precedes its first match.
 func lead(before []byte, size int) int {
 	start, near := len(before), len(before)
-	for taken := 0; start > 0 && taken < size/2; taken++ {
+	for taken := 0; start > 0 && taken < size-size/3; taken++ {
 		r, width := utf8.DecodeLastRune(before[:start])
 		if strings.ContainsRune(sentenceEnds, r) && (r != '.' || start == len(before) || before[start] == ' ') {
 			near = start
@@ -81,12 +81,11 @@ func forward(text []byte, at, characters int) int {
 // wordEnd moves an offset that is inside a word of a spaced script to that word's end, if that is near.
 func wordEnd(text []byte, at int) int {
 	const longestWord = 40
-	inWord := func(r rune) bool { return r < 0x0E00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	if last, _ := utf8.DecodeLastRune(text[:at]); !inWord(last) {
+	if !inRun(utf8.DecodeLastRune(text[:at])) {
 		return at
 	}
 	for end := at; end < at+longestWord; end = nextCharacter(text, end) {
-		if next, _ := utf8.DecodeRune(text[end:]); !inWord(next) {
+		if !inRun(utf8.DecodeRune(text[end:])) {
 			return end
 		}
 	}
@@ -107,7 +106,10 @@ func (p *passage) appendTo(dst []byte, options *HighlightField) []byte {
 		dst = append(write(dst, p.text[at:start]), options.Pre...)
 		dst, at = append(write(dst, p.text[start:end]), options.Post...), end
 	}
-	return write(dst, p.text[at:p.end])
+	if p.end < len(p.text) {
+		return write(dst, bytes.TrimRightFunc(p.text[at:p.end], unicode.IsSpace))
+	}
+	return write(dst, p.text[at:])
 }
 
 var htmlEscapes = [256]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&#x27;"}

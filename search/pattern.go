@@ -2,16 +2,9 @@ package search
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
-	"slices"
-	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"github.com/blevesearch/vellum"
-	"github.com/blevesearch/vellum/levenshtein"
-	automaton "github.com/blevesearch/vellum/regexp"
 
 	"sluice/mapping"
 	"sluice/search/analysis"
@@ -99,226 +92,54 @@ func (c *compiler) inStrings(name, pattern string, s scope, compile func(*index.
 	return cmp.Or(c.anyOf(parts, 0), noMatch()), nil
 }
 
-// patternNode matches a pattern that filterFor compiles, for folded tokens or for whole values.
-func (c *compiler) patternNode(name, shown string, s scope, filterFor func(tokens bool) (*termFilter, error)) (node, error) {
-	return c.inStrings(name, shown, s, func(f *index.Field, s scope) (node, error) {
-		label := func() string { return f.Name + ":" + shown }
-		var parts []node
-		for _, tokens := range [...]bool{true, false} {
-			passing := c.valuesPassing
-			if tokens {
-				passing = c.wordsPassing
-			}
-			if tokens != f.HasWords() && f.Type != mapping.JSON {
-				continue
-			}
-			filter, err := filterFor(tokens)
-			if err != nil {
-				return nil, err
-			}
-			part, err := passing(f, filter, label, s)
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, part)
-		}
-		return c.anyOf(parts, 0), nil
-	})
-}
-
-var wildcardQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
-
-func (q Prefix) compile(c *compiler, s scope) (node, error) {
-	return Wildcard{Field: q.Field, Pattern: wildcardQuoter.Replace(q.Prefix) + "*", IgnoreCase: q.IgnoreCase}.compile(c, s)
-}
-
-func (q Wildcard) compile(c *compiler, s scope) (node, error) {
-	return c.patternNode(q.Field, q.Pattern, s, func(tokens bool) (*termFilter, error) {
-		g := parseWildcard(q.Pattern, tokens || q.IgnoreCase)
-		if !tokens && q.IgnoreCase {
-			return &termFilter{accept: func(value []byte) bool { return g.matches([]byte(analysis.Fold(string(value)))) }}, nil
-		}
-		filter := &termFilter{keyRange: withPrefix(string(g.prefix()))}
-		if !g.isPrefix() {
-			filter.accept = g.matches
-		}
-		return filter, nil
-	})
-}
-
-// wildcard is a pattern's bytes, and anyRun and anyCharacter. Those are no bytes of UTF-8.
-type wildcard []byte
-
-const anyRun, anyCharacter = 0xff, 0xfe
-
-// parseWildcard folds only after it has found the wildcards, which a full-width star must not become.
-func parseWildcard(pattern string, fold bool) (w wildcard) {
-	escaped := false
-	for i, r := range pattern {
-		switch plain := escaped; {
-		case !plain && r == '\\' && i < len(pattern)-1:
-			escaped = true
+// patternIn matches a pattern in a field's folded tokens, in its whole values or, in JSON, in both.
+// filterFor compiles the pattern for the one or the other.
+func (c *compiler) patternIn(f *index.Field, shown string, s scope, filterFor func(tokens bool) (*termFilter, error)) (node, error) {
+	label := func() string { return f.Name + ":" + shown }
+	var parts []node
+	for _, tokens := range [...]bool{true, false} {
+		if tokens != f.HasWords() && f.Type != mapping.JSON {
 			continue
-		case !plain && r == '*':
-			w = append(w, anyRun)
-		case !plain && r == '?':
-			w = append(w, anyCharacter)
-		case fold:
-			w = append(w, analysis.Fold(string(r))...)
-		default:
-			w = utf8.AppendRune(w, r)
 		}
-		escaped = false
-	}
-	return w
-}
-
-func (w wildcard) prefix() []byte {
-	if end := slices.IndexFunc(w, func(b byte) bool { return b >= anyCharacter }); end >= 0 {
-		return w[:end]
-	}
-	return w
-}
-
-func (w wildcard) isPrefix() bool { return len(w.prefix()) == len(w)-1 && w[len(w)-1] == anyRun }
-
-// matches only ever goes back to the last anyRun, so it takes at most len(w) * len(term) steps.
-func (w wildcard) matches(term []byte) bool {
-	p, at, retryP, retryAt := 0, 0, -1, 0
-	for at < len(term) {
-		switch {
-		case p < len(w) && w[p] == anyRun:
-			if p++; p == len(w) {
-				return true
-			}
-			retryP, retryAt = p, at
-		case p < len(w) && w[p] == term[at]:
-			p, at = p+1, at+1
-		case p < len(w) && w[p] == anyCharacter:
-			p, at = p+1, nextCharacter(term, at)
-		case retryP >= 0:
-			retryAt = nextCharacter(term, retryAt)
-			p, at = retryP, retryAt
-		default:
-			return false
-		}
-	}
-	for p < len(w) && w[p] == anyRun {
-		p++
-	}
-	return p == len(w)
-}
-
-func nextCharacter(text []byte, at int) int {
-	for at++; at < len(text) && !utf8.RuneStart(text[at]); {
-		at++
-	}
-	return at
-}
-
-func (q Regexp) compile(c *compiler, s scope) (node, error) {
-	return c.patternNode(q.Field, "/"+q.Pattern+"/", s, func(tokens bool) (*termFilter, error) {
-		pattern := q.Pattern
-		if tokens || q.IgnoreCase {
-			pattern = "(?i)" + pattern
-		}
-		if _, err := regexp.Compile(pattern); err != nil {
-			return nil, Errorf(BadRequest, "%v", err)
-		}
-		const mostBytes = 256 << 10 // of instructions, which bounds the time that the automaton takes to build
-		a, err := automaton.NewWithLimit(pattern, mostBytes)
-		if err != nil {
-			return nil, Errorf(BadRequest, "the regular expression %q cannot be used: %v", q.Pattern, err)
-		}
-		return &termFilter{automaton: a}, nil
-	})
-}
-
-// editAutomata has a builder for one and for two edits, without and with transpositions. Each is slow to make.
-var editAutomata = func() (builders [2][2]func() (*levenshtein.LevenshteinAutomatonBuilder, error)) {
-	for edits := range builders {
-		for transposing := range builders[edits] {
-			builders[edits][transposing] = sync.OnceValues(func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
-				return levenshtein.NewLevenshteinAutomatonBuilder(uint8(edits+1), transposing == 1)
-			})
-		}
-	}
-	return builders
-}()
-
-// near returns the filter for the terms near text, and their distance from it.
-func (f Fuzziness) near(text string) (*termFilter, func(term string) int, error) {
-	characters := []rune(text)
-	if f.Edits == AutoEdits {
-		f.Edits = min(len(characters)/3, 2)
-	}
-	if f.Edits < 0 || f.Edits > 2 || f.PrefixLength < 0 {
-		return nil, nil, Errorf(BadRequest, "a fuzzy term allows 0, 1 or 2 edits, after a prefix of 0 or more characters")
-	}
-	if f.Edits == 0 {
-		return &termFilter{keyRange: onlyKey([]byte(text))}, func(string) int { return 0 }, nil
-	}
-	transposing := 1
-	if f.NoTranspositions {
-		transposing = 0
-	}
-	builder, err := editAutomata[f.Edits-1][transposing]()
-	if err != nil {
-		return nil, nil, fmt.Errorf("prepare fuzzy matching: %w", err)
-	}
-	dfa, err := builder.BuildDfa(text, uint8(f.Edits))
-	if err != nil {
-		return nil, nil, Errorf(LimitPassed, "%.80q is too long for a fuzzy term", text)
-	}
-	prefix := string(characters[:min(f.PrefixLength, len(characters))])
-	return &termFilter{keyRange: withPrefix(prefix), automaton: dfa}, func(term string) int {
-		_, distance := dfa.MatchAndDistance(term)
-		return int(distance)
-	}, nil
-}
-
-func (q Fuzzy) compile(c *compiler, s scope) (node, error) {
-	return c.inStrings(q.Field, q.Text, s, func(f *index.Field, s scope) (node, error) {
-		if f.HasWords() {
-			return c.fuzzyWords(target{c.text(f), s}, analysis.Fold(q.Text), q.Fuzziness)
-		}
-		filter, _, err := q.near(q.Text)
+		filter, err := filterFor(tokens)
 		if err != nil {
 			return nil, err
 		}
-		return c.valuesPassing(f, filter, func() string { return f.Name + ":" + q.Text + "~" }, s)
+		passing := c.valuesPassing
+		if tokens {
+			passing = c.wordsPassing
+		}
+		part, err := passing(f, filter, label, s)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return c.anyOf(parts, 0), nil
+}
+
+func (q Regexp) compile(c *compiler, s scope) (node, error) {
+	return c.inStrings(q.Field, q.Pattern, s, func(f *index.Field, s scope) (node, error) {
+		return c.patternIn(f, "/"+q.Pattern+"/", s, q.filter)
 	})
 }
 
-// fuzzyWords matches the tokens nearest to text. As in Lucene, each edit takes one character's share off the score.
-func (c *compiler) fuzzyWords(t target, text string, fuzziness Fuzziness) (node, error) {
-	most, err := expansionLimit(fuzziness.MaxExpansions)
+func (q Regexp) filter(tokens bool) (*termFilter, error) {
+	plain, err := regexp.Compile(q.Pattern)
 	if err != nil {
-		return nil, err
+		return nil, Errorf(BadRequest, "%v", err)
 	}
-	filter, distance, err := fuzziness.near(text)
+	prefix, _ := plain.LiteralPrefix()
+	flags := "s"
+	switch {
+	case tokens:
+		flags, prefix = "is", analysis.Fold(prefix)
+	case q.IgnoreCase:
+		flags, prefix = "is", ""
+	}
+	whole, err := regexp.Compile("^(?" + flags + ":" + q.Pattern + ")$")
 	if err != nil {
-		return nil, err
+		return nil, Errorf(BadRequest, "%v", err)
 	}
-	type neighbour struct {
-		text       string
-		similarity float64
-	}
-	nearest := newSelection(most, func(a, b neighbour) int {
-		return cmp.Or(cmp.Compare(b.similarity, a.similarity), cmp.Compare(a.text, b.text))
-	})
-	for term := range c.liveTerms(t.textField, filter) {
-		shorter := min(utf8.RuneCount(term), utf8.RuneCountInString(text))
-		nearest.add(neighbour{string(term), max(0, 1-float64(distance(string(term)))/float64(max(shorter, 1)))})
-	}
-	found := nearest.sorted()
-	if err := c.addClauses(len(found)); err != nil {
-		return nil, err
-	}
-	words, parts := make([]*word, len(found)), make([]node, len(found))
-	for i, near := range found {
-		words[i] = c.word(t.textField, near.text)
-		parts[i] = c.term(words[i], words, t.scope.boosted(near.similarity))
-	}
-	return cmp.Or(c.anyOf(parts, 0), noMatch()), nil
+	return &termFilter{keyRange: withPrefix(prefix), accept: whole.Match}, nil
 }

@@ -80,7 +80,16 @@ func (p *Projection) appendMember(dst, value, path, name []byte, included bool) 
 }
 
 func matchesAny(patterns []string, path []byte) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matchGlob(pattern, path) })
+	for _, pattern := range patterns {
+		// Most patterns differ from the path in their first byte.
+		if pattern != "" && len(path) > 0 && pattern[0] != '*' && pattern[0] != path[0] {
+			continue
+		}
+		if pattern == string(path) || matchGlob(pattern, path) {
+			return true
+		}
+	}
+	return false
 }
 
 // MatchGlob reports whether name matches a pattern in which * stands for any characters.

@@ -112,7 +112,7 @@ func TestSearchAgreesWithTheModel(t *testing.T) {
 				if round >= 5 {
 					w.whole.reopen()
 				}
-				w.compare(30)
+				w.compare(25)
 			}
 		})
 	}

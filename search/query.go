@@ -126,7 +126,8 @@ type Prefix struct {
 	IgnoreCase bool
 }
 
-// Wildcard matches whole tokens or values: * is any characters, ? is one, and \ escapes the next.
+// Wildcard matches whole tokens or values: * is any characters, ? is one, and \ escapes the next. In
+// text, several tokens with a * at either end, as in n900* or *联通3g*, are also found side by side.
 type Wildcard struct {
 	Field      string
 	Pattern    string

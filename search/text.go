@@ -164,16 +164,16 @@ func (c *compiler) alternatives(t target, readings []analysis.Phrase, slop int, 
 	return c.anyOf(parts, 0), nil
 }
 
-// phrase matches terms at their distances. If there are completions, any of them takes the last one's place.
-func (c *compiler) phrase(t target, terms analysis.Phrase, slop int, completions []*word) node {
+// phrase matches terms at their distances. Where completions has words for a term's place, any of them stands for it.
+func (c *compiler) phrase(t target, terms analysis.Phrase, slop int, completions map[int][]*word) node {
 	n := &phraseNode{bm25: bm25{field: t.textField, boost: t.scope.boost}, alignment: alignment{slop: slop}}
 	required := make([]node, len(terms))
 	for i, term := range terms {
-		words, twin := completions, -1
-		if i < len(terms)-1 || completions == nil {
+		words, twin := completions[i], -1
+		if words == nil {
 			words = []*word{c.word(t.textField, term.Text)}
 			for j, earlier := range terms[:i] {
-				if earlier.Text == term.Text {
+				if earlier.Text == term.Text && completions[j] == nil {
 					twin = j
 				}
 			}
@@ -224,23 +224,27 @@ func (q *Phrase) compilePrefix(c *compiler, t target, readings []analysis.Phrase
 	parts := make([]node, len(readings))
 	for i, reading := range readings {
 		last := reading[len(reading)-1].Text
-		// The word as it was typed is one of its own completions, so there is always one.
-		completions := []*word{c.word(t.textField, last)}
-		seen := 0
-		for term := range c.liveTerms(t.textField, &termFilter{keyRange: withPrefix(last)}) {
-			if string(term) != last {
-				completions = append(completions, c.word(t.textField, string(term)))
-			}
-			if seen++; seen == most {
-				break
-			}
-		}
+		completions := c.completions(t, last, &termFilter{keyRange: withPrefix(last)}, most)
 		if err := c.addClauses(len(reading) + len(completions) - 1); err != nil {
 			return nil, err
 		}
-		parts[i] = c.phrase(t, reading, q.Slop, completions)
+		parts[i] = c.phrase(t, reading, q.Slop, map[int][]*word{len(reading) - 1: completions})
 	}
 	return c.anyOf(parts, 0), nil
+}
+
+// completions returns a word as it was typed, and at most that many in all that pass the filter.
+func (c *compiler) completions(t target, typed string, filter *termFilter, most int) []*word {
+	words := []*word{c.word(t.textField, typed)}
+	for term := range c.liveTerms(t.textField, filter) {
+		if string(term) != typed {
+			words = append(words, c.word(t.textField, string(term)))
+		}
+		if most--; most == 0 {
+			break
+		}
+	}
+	return words
 }
 
 func expansionLimit(asked int) (int, error) {

@@ -1,0 +1,73 @@
+package search_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+	_ "time/tzdata"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+func TestDateHistogramsFollowTheClock(t *testing.T) {
+	// Berlin's clocks went forward at 01:00 UTC on 31 March 2024, a Sunday.
+	var sources []string
+	for _, at := range []string{"03-30T22:30", "03-30T23:30", "03-31T21:30", "03-31T22:30"} {
+		sources = append(sources, fmt.Sprintf(`{"at":"2024-%s:00Z"}`, at))
+	}
+	f := indexOf(t, []mapping.Field{{Name: "at", Type: mapping.Date}}, sources...)
+	berlin := must(time.LoadLocation("Europe/Berlin"))
+	const days = "2024-03-29T23:00:00Z:1 2024-03-30T23:00:00Z:2 2024-03-31T22:00:00Z:1"
+	for _, c := range []struct {
+		of   search.ByDate
+		want string
+	}{
+		{search.ByDate{Unit: search.Day}, "2024-03-30T00:00:00Z:2 2024-03-31T00:00:00Z:2"},
+		{search.ByDate{Unit: search.Day, Zone: berlin}, days},
+		{search.ByDate{Width: 24 * time.Hour, Zone: berlin}, days},
+		{search.ByDate{Unit: search.Week, Zone: berlin}, "2024-03-24T23:00:00Z:3 2024-03-31T22:00:00Z:1"},
+		{search.ByDate{Unit: search.Quarter, Zone: berlin}, "2023-12-31T23:00:00Z:3 2024-03-31T22:00:00Z:1"},
+		{search.ByDate{Unit: search.Day, Offset: 23 * time.Hour}, "2024-03-29T23:00:00Z:1 2024-03-30T23:00:00Z:3"},
+		{search.ByDate{Unit: search.Year, Histogram: search.Histogram{ExtendMin: search.String("2022-06-01")}}, "2022-01-01T00:00:00Z:0 2023-01-01T00:00:00Z:0 2024-01-01T00:00:00Z:4"},
+	} {
+		c.of.Field = "at"
+		if got := showBuckets(f.search(search.Request{Aggregations: []search.Aggregation{{Of: c.of}}}).Aggregates[0].Buckets); got != c.want {
+			t.Errorf("%+v\n got %s\nwant %s", c.of, got, c.want)
+		}
+	}
+}
+
+func TestBucketsOrderedByASubAggregation(t *testing.T) {
+	fields := []mapping.Field{{Name: "brand", Type: mapping.String}, {Name: "stock", Type: mapping.Long, Unsigned: true}}
+	const most = `18446744073709551615`
+	one := indexOf(t, fields, `{"brand":"a","stock":1}`, `{"brand":"b","stock":`+most+`}`, `{"brand":"c"}`).reader()
+	other := indexOf(t, fields, `{"brand":"a","stock":7}`, `{"brand":"a","stock":7}`, `{"brand":"b","stock":`+most+`}`).reader()
+	sub := []search.Aggregation{{Of: search.FieldStats{Field: "stock"}}, {Of: search.Cardinality{Field: "stock"}}}
+	buckets := func(order search.BucketOrder) []search.Bucket {
+		terms := search.Aggregation{Of: search.ByTerm{Field: "brand", Limit: 2, MinCount: 1, Order: []search.BucketOrder{order}}, Sub: sub}
+		return must(search.Search(t.Context(), &search.Request{Aggregations: []search.Aggregation{terms}}, one, other)).Aggregates[0].Buckets
+	}
+	for order, want := range map[search.BucketOrder]string{
+		{By: search.SubMean}:                            "a:3 b:2",
+		{By: search.SubMax, Descending: true}:           "b:2 a:3",
+		{By: search.SubSum}:                             "c:1 a:3",
+		{By: search.SubCount, Sub: 1, Descending: true}: "a:3 b:2",
+	} {
+		if got := showBuckets(buckets(order)); got != want {
+			t.Errorf("%+v gave %s, want %s", order, got, want)
+		}
+	}
+	if sum := buckets(search.BucketOrder{By: search.SubSum, Descending: true})[0].Sub[0].Stats.Sum; sum.String() != "36893488147419103230" {
+		t.Errorf("the sum is %s", sum)
+	}
+}
+
+func TestMergeRefusesAPartOfAnotherShape(t *testing.T) {
+	request := &search.Request{Aggregations: []search.Aggregation{{Of: search.ByQuery{}}}}
+	for _, part := range []*search.Result{{}, {Aggregates: []search.Aggregate{{}}}} {
+		if _, err := search.Merge(request, part); err == nil {
+			t.Errorf("%+v was merged", part)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/blevesearch/vellum/levenshtein"
+
+	"sluice/search/analysis"
+	"sluice/search/index"
+)
+
+// editAutomata has a builder for one and for two edits, without and with transpositions. Each is slow to make.
+var editAutomata = func() (builders [2][2]func() (*levenshtein.LevenshteinAutomatonBuilder, error)) {
+	for edits := range builders {
+		for transposing := range builders[edits] {
+			builders[edits][transposing] = sync.OnceValues(func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
+				return levenshtein.NewLevenshteinAutomatonBuilder(uint8(edits+1), transposing == 1)
+			})
+		}
+	}
+	return builders
+}()
+
+// near returns the filter for the terms near text, and their distance from it.
+func (f Fuzziness) near(text string) (*termFilter, func(term string) int, error) {
+	characters := []rune(text)
+	if f.Edits == AutoEdits {
+		f.Edits = min(len(characters)/3, 2)
+	}
+	if f.Edits < 0 || f.Edits > 2 || f.PrefixLength < 0 {
+		return nil, nil, Errorf(BadRequest, "a fuzzy term allows 0, 1 or 2 edits, after a prefix of 0 or more characters")
+	}
+	if f.Edits == 0 {
+		return &termFilter{keyRange: onlyKey([]byte(text))}, func(string) int { return 0 }, nil
+	}
+	transposing := 1
+	if f.NoTranspositions {
+		transposing = 0
+	}
+	builder, err := editAutomata[f.Edits-1][transposing]()
+	if err != nil {
+		return nil, nil, fmt.Errorf("prepare fuzzy matching: %w", err)
+	}
+	dfa, err := builder.BuildDfa(text, uint8(f.Edits))
+	if err != nil {
+		return nil, nil, Errorf(LimitPassed, "%.80q is too long for a fuzzy term", text)
+	}
+	prefix := string(characters[:min(f.PrefixLength, len(characters))])
+	return &termFilter{keyRange: withPrefix(prefix), automaton: dfa}, func(term string) int {
+		_, distance := dfa.MatchAndDistance(term)
+		return int(distance)
+	}, nil
+}
+
+func (q Fuzzy) compile(c *compiler, s scope) (node, error) {
+	return c.inStrings(q.Field, q.Text, s, func(f *index.Field, s scope) (node, error) {
+		if f.HasWords() {
+			return c.fuzzyWords(target{c.text(f), s}, analysis.Fold(q.Text), q.Fuzziness)
+		}
+		filter, _, err := q.near(q.Text)
+		if err != nil {
+			return nil, err
+		}
+		return c.valuesPassing(f, filter, func() string { return f.Name + ":" + q.Text + "~" }, s)
+	})
+}
+
+// fuzzyWords matches the tokens nearest to text. As in Lucene, each edit takes one character's share off the score.
+func (c *compiler) fuzzyWords(t target, text string, fuzziness Fuzziness) (node, error) {
+	most, err := expansionLimit(fuzziness.MaxExpansions)
+	if err != nil {
+		return nil, err
+	}
+	filter, distance, err := fuzziness.near(text)
+	if err != nil {
+		return nil, err
+	}
+	type neighbour struct {
+		text       string
+		similarity float64
+	}
+	nearest := newSelection(most, func(a, b neighbour) int {
+		return cmp.Or(cmp.Compare(b.similarity, a.similarity), cmp.Compare(a.text, b.text))
+	})
+	for term := range c.liveTerms(t.textField, filter) {
+		shorter := min(utf8.RuneCount(term), utf8.RuneCountInString(text))
+		nearest.add(neighbour{string(term), max(0, 1-float64(distance(string(term)))/float64(max(shorter, 1)))})
+	}
+	found := nearest.sorted()
+	if err := c.addClauses(len(found)); err != nil {
+		return nil, err
+	}
+	words, parts := make([]*word, len(found)), make([]node, len(found))
+	for i, near := range found {
+		words[i] = c.word(t.textField, near.text)
+		parts[i] = c.term(words[i], words, t.scope.boosted(near.similarity))
+	}
+	return cmp.Or(c.anyOf(parts, 0), noMatch()), nil
+}

@@ -1,0 +1,53 @@
+package search_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+// The model is too slow for a segment of several spans, with dense and sparse terms of many blocks.
+// There, each page must be the start of the list that comes of scoring and sorting every match.
+func TestPagesOfALargeSegmentAgreeWithTheWholeList(t *testing.T) {
+	const docs = 90_000
+	g := generator{rand.New(rand.NewPCG(7, 7))}
+	word := func() string { return strings.Repeat("w", 1+int(60*g.Float64()*g.Float64()*g.Float64())) }
+	f := newFixture(t, &mapping.Schema{Fields: []mapping.Field{{Name: "id", Type: mapping.Long}, {Name: "title", Type: mapping.Text}, {Name: "n", Type: mapping.Long}}})
+	var put []mapping.Document
+	var remove []string
+	for i := range docs {
+		id := strconv.Itoa(i)
+		source := `{"id":` + id + `,"title":"` + strings.Join(several(g, 6, word), " ") + `","n":` + strconv.Itoa(g.IntN(5000)) + "}"
+		if put = append(put, mapping.Document{ID: id, Source: []byte(source)}); g.oneIn(50) {
+			remove = append(remove, id)
+		}
+	}
+	f.write(put, nil)
+	f.write(nil, remove)
+
+	words := func() string { return strings.Join(append(several(g, 2, word), word()), " ") }
+	for range 40 {
+		request := search.Request{Query: pick(g, []search.Query{
+			nil, search.Match{Text: words()}, search.Match{Text: words()}, search.Match{Text: words(), AllWords: true}, search.Phrase{Text: words()},
+			search.Bool{Must: []search.Query{search.Match{Text: words()}}, Should: []search.Query{search.Phrase{Text: words()}}},
+		}), Limit: 10, Source: &search.Projection{NoSource: true}}
+		if from := g.Int64N(5000); g.oneIn(2) {
+			request.Filters = []search.Filter{{Query: search.Range{Field: "n", Interval: search.Interval{Min: search.Int(from), Max: search.Int(from + g.Int64N(2000))}}}}
+		}
+		if g.oneIn(3) {
+			request.Sort = []search.SortKey{{Field: "n", Descending: g.oneIn(2)}}
+		}
+		page := f.search(request)
+
+		// A least score takes every shortcut away, and this one drops no match.
+		request.MinScore, request.Scores = 1e-30, true
+		whole := f.search(request)
+		if got, want := strings.Join(idsOf(page.Hits), " "), strings.Join(idsOf(whole.Hits), " "); got != want || page.Total != whole.Total {
+			t.Fatalf("%+v\n got %d: %s\nwant %d: %s", request, page.Total, got, whole.Total, want)
+		}
+	}
+}

@@ -1,0 +1,279 @@
+package search_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+)
+
+var shopFields = []mapping.Field{
+	{Name: "title", Type: mapping.Text},
+	{Name: "brand", Type: mapping.Text, Exact: true},
+	{Name: "code", Type: mapping.String},
+	{Name: "stock", Type: mapping.Long},
+	{Name: "extra", Type: mapping.JSON},
+	{Name: "skus.color", Type: mapping.String, Multi: true},
+	{Name: "image", Type: mapping.String, Unindexed: true},
+}
+
+func newShop(t *testing.T) *fixture {
+	return indexOf(t, shopFields,
+		`{"title":"三星 N9008 联通3G手机","brand":"Samsung","code":"A-1","stock":5,"extra":{"size":5,"note":"Dual SIM"}}`,
+		`{"title":"华为手机 Mate7","brand":"Huawei","code":"a-2","stock":0,"extra":{"size":"5","deep":{"on":true}}}`,
+		`{"title":"买红米吧 iPhone6 phone case","brand":"Xiao Mi","code":"B*3","skus":[{"color":"red"},{"color":"blue"}],"extra":{"size":12.5}}`,
+		`{"title":"the phones and the photo","brand":"Huawei","stock":9007199254740993}`,
+	)
+}
+
+func TestQueries(t *testing.T) {
+	shop := newShop(t)
+	title, str := search.In("title"), search.String
+	oneEdit := search.Fuzziness{Edits: 1}
+	for _, c := range []struct {
+		query search.Query
+		want  string
+	}{
+		{search.Match{Text: "ＨＵＡＷＥＩ"}, "2 4"},
+		{search.Match{Text: "红米"}, "3"},
+		{search.Match{Text: "米红"}, ""},
+		{search.Match{Text: "huawei 手机", AllWords: true}, "2"},
+		{search.Match{Text: "！"}, ""},
+		{search.Match{Text: "！", IfEmpty: search.EmptyMatchesAll}, "1 2 3 4"},
+		{search.Bool{Must: []search.Query{search.Match{Text: "！"}, search.Match{Text: "case"}}}, "3"},
+		{search.Bool{Must: []search.Query{search.Match{Text: "！", IfEmpty: search.EmptyMatchesNone}, search.Match{Text: "case"}}}, ""},
+		{search.Match{Fields: title, Text: "华为手机", EveryWord: true}, "1 2"},
+		{search.Match{Fields: slices.Concat(title, search.In("stock"), search.In("image")), Text: "case", Lenient: true}, "3"},
+		{search.Match{Fields: title, Text: "phoen csae", AllWords: true, Fuzziness: &search.Fuzziness{Edits: search.AutoEdits}}, "3"},
+		{search.Phrase{Fields: title, Text: "phone ca", Prefix: true}, "3"},
+		{search.Phrase{Fields: title, Text: "pho", Prefix: true}, "3 4"},
+		{search.Phrase{Fields: title, Text: "pho", Prefix: true, MaxExpansions: 1}, "3"},
+		{search.Phrase{Fields: title, Text: "case phone", Slop: 1}, ""},
+		{search.Phrase{Fields: title, Text: "case phone", Slop: 2}, "3"},
+		{search.Term{Field: "brand", Value: str("Huawei")}, ""},
+		{search.Term{Field: "brand.keyword", Value: str("Huawei")}, "2 4"},
+		{search.Term{Field: "stock", Value: str("9007199254740993")}, "4"},
+		{search.Term{Field: "stock", Value: str("9007199254740992")}, ""},
+		{search.Terms{Field: "title", Values: []search.Value{str("mate"), str("photo")}}, "2 4"},
+		{search.IDs{IDs: []string{"4", "04", "1"}}, "1 4"},
+		{search.InIndex{Names: []string{"other"}}, ""},
+		{search.InIndex{Names: []string{"items"}}, "1 2 3 4"},
+		{search.Range{Field: "title", Interval: search.Interval{Min: str("M"), Max: str("N"), ExcludeMax: true}}, "2"},
+		{search.Exists{Field: "skus"}, "3"},
+		{search.Prefix{Field: "code", Prefix: "A-"}, "1"},
+		{search.Prefix{Field: "code", Prefix: "A-", IgnoreCase: true}, "1 2"},
+		{search.Prefix{Field: "code", Prefix: "B*"}, "3"},
+		{search.Prefix{Prefix: "SAM"}, "1"},
+		{search.Wildcard{Field: "code", Pattern: `?\*?`}, "3"},
+		{search.Wildcard{Field: "title", Pattern: "N900*"}, "1"},
+		{search.Wildcard{Field: "title", Pattern: "N901*"}, ""},
+		{search.Wildcard{Field: "title", Pattern: "华为手*"}, "2"},
+		{search.Wildcard{Field: "title", Pattern: "*联通3G*"}, "1"},
+		{search.Wildcard{Field: "title", Pattern: "*红米*"}, "3"},
+		{search.Wildcard{Field: "title", Pattern: "*hone6"}, "3"},
+		{search.Regexp{Field: "code", Pattern: "a-[0-9]", IgnoreCase: true}, "1 2"},
+		{search.Fuzzy{Field: "brand", Text: "Hauwei", Fuzziness: oneEdit}, "2 4"},
+		{search.Fuzzy{Field: "brand", Text: "hauwei", Fuzziness: search.Fuzziness{Edits: 1, NoTranspositions: true}}, ""},
+		{search.Fuzzy{Field: "brand", Text: "juawei", Fuzziness: search.Fuzziness{Edits: 1, PrefixLength: 1}}, ""},
+		{search.Fuzzy{Field: "code", Text: "A-2", Fuzziness: oneEdit}, "1 2"},
+
+		{search.Term{Field: "extra.size", Value: str("5")}, "1 2"},
+		{search.Term{Field: "extra.size", Value: search.Int(5)}, "1"},
+		{search.Term{Field: "extra.deep.on", Value: search.Boolean(true)}, "2"},
+		{search.Term{Field: "extra.note.keyword", Value: str("Dual SIM")}, "1"},
+		{search.Match{Fields: search.In("extra.note"), Text: "sim"}, "1"},
+		{search.Match{Fields: search.In("extra.size"), Text: "12.50", AllWords: true}, "3"},
+		{search.Range{Field: "extra.size", Interval: search.Interval{Min: str("6")}}, "3"},
+		{search.Range{Field: "extra.note", Interval: search.Interval{Min: str("A")}}, "1"},
+		{search.Prefix{Field: "extra.note", Prefix: "Dual S"}, "1"},
+		{search.Exists{Field: "extra.deep"}, "2"},
+		{search.Exists{Field: "extra"}, "1 2 3"},
+	} {
+		if got := slices.Sorted(slices.Values(shop.ids(c.query))); strings.Join(got, " ") != c.want {
+			t.Errorf("%+v found %v, want [%s]", c.query, got, c.want)
+		}
+	}
+}
+
+func TestSettingsApplyAtQueryTime(t *testing.T) {
+	f := indexOf(t, shopFields, `{"title":"mobile","brand":"x"}`, `{"title":"手机"}`, `{"title":"手机"}`, `{"title":"y","brand":"mobile"}`)
+	f.settings = must(search.NewSettings(map[string]float64{"brand": 10}, []string{"手机, mobile"}, nil))
+	hits := f.search(search.Request{Query: search.Match{Text: "手机"}, Limit: 10}).Hits
+	if got := idsOf(hits); len(got) != 4 || got[0] != "4" {
+		t.Fatalf("found %v, want all four with the boosted brand first", got)
+	}
+	explained := f.search(search.Request{Query: search.Match{Fields: search.In("title"), Text: "手机"}, Limit: 3, Explain: true})
+	idf := func(hit search.Hit) float32 { return hit.Explanation.Details[0].Details[1].Value }
+	if a, b := idf(explained.Hits[0]), idf(explained.Hits[2]); a != b {
+		t.Errorf("synonyms have the idf %v and %v, want one", a, b)
+	}
+	if want := "(title:手机 | title:mobile)"; explained.Parsed != want {
+		t.Errorf("parsed as %s, want %s", explained.Parsed, want)
+	}
+	if _, err := search.NewSettings(nil, []string{"a => b => c"}, nil); err == nil {
+		t.Error("bad synonyms were accepted")
+	}
+}
+
+func TestAnyRunOfCharactersFindsItsText(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("中华人民共和国 手机壳 真皮鞋 红米 买 吧 卫衣 研究生命 起源 南京市长江大桥 结婚的和尚未 𠮷 乒乓球拍卖完了")
+	texts, sources := make([][]rune, 60), make([]string, 60)
+	for i := range texts {
+		for range 4 {
+			texts[i] = append(texts[i], []rune(words[random.IntN(len(words))])...)
+		}
+		sources[i] = fmt.Sprintf(`{"title":%q}`, string(texts[i]))
+	}
+	f := indexOf(t, shopFields, sources...)
+	for range 500 {
+		text := texts[random.IntN(len(texts))]
+		start := random.IntN(len(text))
+		run := string(text[start:min(start+1+random.IntN(7), len(text))])
+		want := []string{}
+		for i, other := range texts {
+			if strings.Contains(string(other), run) {
+				want = append(want, strconv.Itoa(i+1))
+			}
+		}
+		slices.Sort(want)
+		for _, q := range []search.Query{search.Phrase{Text: run}, search.Wildcard{Pattern: "*" + run + "*"}} {
+			if got := slices.Sorted(slices.Values(f.ids(q))); !slices.Equal(got, want) {
+				t.Fatalf("%+v found %v, want %v", q, got, want)
+			}
+		}
+		got := f.ids(search.Match{Text: run, AllWords: true})
+		if slices.ContainsFunc(want, func(id string) bool { return !slices.Contains(got, id) }) {
+			t.Fatalf("%s found %v, want at least %v", run, got, want)
+		}
+	}
+}
+
+func TestUnknownFieldsCanBeIgnored(t *testing.T) {
+	result := newShop(t).search(search.Request{
+		IgnoreUnknownFields: true, Limit: 10,
+		Query:        search.Bool{MustNot: []search.Query{search.Match{Fields: search.In("nope"), Text: "x"}, search.Exists{Field: "nope"}}},
+		Sort:         []search.SortKey{{Field: "nope"}},
+		Aggregations: []search.Aggregation{{Of: search.ByTerm{Field: "nope", Limit: 10}}},
+	})
+	if got := fmt.Sprint(idsOf(result.Hits), result.Aggregates[0].Missing, len(result.Aggregates[0].Buckets)); got != "[1 2 3 4] 4 0" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	reader := newShop(t).reader()
+	var deep search.Query
+	for range search.MaxDepth {
+		deep = search.Boost{Query: deep, Factor: 1}
+	}
+	query := func(q search.Query) search.Request { return search.Request{Query: q} }
+	aggregation := func(of search.Aggregator) search.Request {
+		return search.Request{Aggregations: []search.Aggregation{{Of: of}}}
+	}
+	for _, c := range []struct {
+		request search.Request
+		kind    search.ErrorKind
+		says    string
+	}{
+		{query(search.Exists{Field: "titel"}), search.UnknownField, `did you mean "title"`},
+		{query(search.Term{Field: "image", Value: search.String("x")}), search.BadRequest, "index: false"},
+		{query(search.Term{Field: "stock", Value: search.String("many")}), search.BadValue, `"many" is not a number`},
+		{query(search.Prefix{Field: "stock", Prefix: "1"}), search.BadValue, "only text and strings"},
+		{query(search.Regexp{Field: "code", Pattern: "("}), search.BadRequest, "missing closing"},
+		{query(search.Boost{Factor: -1}), search.BadRequest, "boost"},
+		{query(deep), search.LimitPassed, "nested"},
+		{query(search.Match{Text: strings.Repeat("word ", search.MaxClauses)}), search.LimitPassed, "clauses"},
+		{query(search.IDs{IDs: make([]string, search.MaxValues+1)}), search.LimitPassed, "values"},
+		{query(search.Wildcard{Field: "code", Pattern: strings.Repeat("?", search.MaxPattern+1)}), search.LimitPassed, "pattern"},
+		{query(search.Phrase{Text: "a", Prefix: true, MaxExpansions: search.MaxExpansions + 1}), search.LimitPassed, "expanded"},
+		{search.Request{Offset: search.MaxWindow, Limit: 1}, search.LimitPassed, "cursor"},
+		{search.Request{Limit: -1}, search.BadRequest, "negative"},
+		{search.Request{Sort: []search.SortKey{{Field: "title"}}}, search.BadRequest, "exact: true"},
+		{search.Request{After: make([]search.Value, 3)}, search.BadRequest, "3 values"},
+		{search.Request{Collapse: &search.Collapse{Field: "skus.color"}}, search.BadRequest, "several values"},
+		{aggregation(search.ByInterval{Field: "stock"}), search.BadRequest, "above 0"},
+		{aggregation(search.ByInterval{Field: "stock", Width: 1}), search.LimitPassed, "buckets"},
+		{aggregation(search.ByTerm{Field: "code", Order: []search.BucketOrder{{By: search.SubMax}}}), search.BadRequest, "measure"},
+	} {
+		_, err := search.Search(t.Context(), &c.request, reader)
+		if search.KindOf(err) != c.kind || !strings.Contains(fmt.Sprint(err), c.says) {
+			t.Errorf("%.200s gave %v, of kind %d; want kind %d and %q", fmt.Sprint(c.request), err, search.KindOf(err), c.kind, c.says)
+		}
+	}
+}
+
+func TestStopping(t *testing.T) {
+	reader := newShop(t).reader()
+	if result := must(search.Search(t.Context(), &search.Request{Limit: 1, TimeLimit: time.Nanosecond}, reader)); !result.TimedOut {
+		t.Errorf("a search with no time gave %+v", result)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	stream := must(search.Export(ctx, &search.Request{}, reader))
+	must(stream.Next())
+	cancel()
+	_, exportErr := stream.Next()
+	_, searchErr := search.Search(ctx, &search.Request{Limit: 1}, reader)
+	_, termsErr := search.Suggest(ctx, "", "", 10, reader)
+	for _, err := range []error{exportErr, searchErr, termsErr} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("after the caller left: %v", err)
+		}
+	}
+}
+
+func TestReaderKeepsItsMoment(t *testing.T) {
+	shop := newShop(t)
+	before := shop.reader()
+	shop.write([]mapping.Document{{ID: "2", Source: []byte(`{"code":"new","stock":1}`)}}, []string{"1"})
+	code := &search.Projection{Include: []string{"code"}}
+	var got []string
+	for _, reader := range []*search.Reader{before, shop.reader()} {
+		_, hasFirst, _ := reader.Get("1", nil)
+		hit, _, _ := reader.Get("2", code)
+		got = append(got, fmt.Sprintf("%d %v %d %s", reader.Count(), hasFirst, hit.Version, hit.Source))
+	}
+	if want := []string{`4 true 1 {"code":"a-2"}`, `3 false 2 {"code":"new"}`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestListingTerms(t *testing.T) {
+	shop := newShop(t)
+	shop.write([]mapping.Document{{ID: "5", Source: []byte(`{"title":"photo phase"}`)}}, []string{"3"})
+	reader := shop.reader()
+	list := func(r search.TermsRequest) []search.Bucket { return must(search.ListTerms(t.Context(), &r, reader)) }
+	for _, c := range []struct {
+		got  []search.Bucket
+		want string
+	}{
+		{list(search.TermsRequest{Field: "title", Prefix: "PH", Limit: -1}), "phase:1 phones:1 photo:2"},
+		{list(search.TermsRequest{Field: "title", Prefix: "ph", Limit: 2, ByCount: true}), "photo:2 phase:1"},
+		{list(search.TermsRequest{Field: "title", Pattern: regexp.MustCompile("^p"), MaxCount: 1, Limit: 1}), "phase:1"},
+		{list(search.TermsRequest{Field: "stock", Interval: search.Interval{Min: search.Int(1)}, Limit: 9}), "5:1 9007199254740993:1"},
+		{list(search.TermsRequest{Field: "brand.keyword", MinCount: 2, Limit: 9}), "Huawei:2"},
+		{must(search.Suggest(t.Context(), "", "Hua", 5, reader, reader)), "huawei:4"},
+		{must(search.Suggest(t.Context(), "title", "手", 5, reader)), "手:2 手机:2"},
+	} {
+		if got := showBuckets(c.got); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func showBuckets(buckets []search.Bucket) string {
+	var shown []string
+	for _, b := range buckets {
+		shown = append(shown, fmt.Sprintf("%s:%d", b.Key, b.Count))
+	}
+	return strings.Join(shown, " ")
+}

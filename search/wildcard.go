@@ -1,0 +1,160 @@
+package search
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"sluice/search/analysis"
+	"sluice/search/index"
+)
+
+var wildcardQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
+
+func (q Prefix) compile(c *compiler, s scope) (node, error) {
+	return Wildcard{Field: q.Field, Pattern: wildcardQuoter.Replace(q.Prefix) + "*", IgnoreCase: q.IgnoreCase}.compile(c, s)
+}
+
+func (q Wildcard) compile(c *compiler, s scope) (node, error) {
+	return c.inStrings(q.Field, q.Pattern, s, func(f *index.Field, s scope) (node, error) {
+		whole, err := c.patternIn(f, q.Pattern, s, q.filter)
+		if err != nil || !f.HasWords() {
+			return whole, err
+		}
+		across, err := c.acrossTokens(target{c.text(f), s.filtering()}, parseWildcard(q.Pattern, true))
+		if across == nil {
+			return whole, err
+		}
+		return &constant{c.anyOf([]node{whole, across}, 0), rounded(s.boost)}, nil
+	})
+}
+
+func (q Wildcard) filter(tokens bool) (*termFilter, error) {
+	w := parseWildcard(q.Pattern, tokens || q.IgnoreCase)
+	if !tokens && q.IgnoreCase {
+		return &termFilter{accept: func(value []byte) bool { return w.matches([]byte(analysis.Fold(string(value)))) }}, nil
+	}
+	filter := &termFilter{keyRange: withPrefix(string(w.prefix()))}
+	if literal, before, after := w.literal(); before && after {
+		filter.accept = func(term []byte) bool { return bytes.Contains(term, literal) }
+	} else if !after {
+		filter.accept = w.matches
+	}
+	return filter, nil
+}
+
+// acrossTokens matches a pattern such as n900* or *联通3g*, whose text is more than one token, as a
+// phrase. It returns nil for any other pattern.
+func (c *compiler) acrossTokens(t target, w wildcard) (node, error) {
+	literal, before, after := w.literal()
+	terms := c.analyzer().Terms(string(literal))
+	if len(terms) < 2 || !before && !after {
+		return nil, nil
+	}
+	// Every Han character is a token, so only a run of letters or digits can be part of a longer one.
+	completions := map[int][]*word{}
+	if first := terms[0]; before && first.Start == 0 && inRun(utf8.DecodeRuneInString(first.Text)) {
+		suffix := []byte(first.Text)
+		filter := &termFilter{accept: func(term []byte) bool { return bytes.HasSuffix(term, suffix) && inRun(utf8.DecodeRune(term)) }}
+		completions[0] = c.completions(t, first.Text, filter, MaxExpansions+1)
+	}
+	if last := terms[len(terms)-1]; after && last.End == len(literal) && inRun(utf8.DecodeLastRuneInString(last.Text)) {
+		completions[len(terms)-1] = c.completions(t, last.Text, &termFilter{keyRange: withPrefix(last.Text)}, MaxExpansions+1)
+	}
+	clauses := len(terms)
+	for place, words := range completions {
+		if clauses += len(words); len(words) > MaxExpansions {
+			return nil, Errorf(LimitPassed, "in a wildcard, %q stands for more than %d terms; write more of it", terms[place].Text, MaxExpansions)
+		}
+	}
+	if err := c.addClauses(clauses); err != nil {
+		return nil, err
+	}
+	return c.phrase(t, terms, 0, completions), nil
+}
+
+// inRun reports whether a decoded character is a letter or digit of a script that has spaces.
+func inRun(r rune, _ int) bool {
+	const firstUnspaced = '\u0E00'
+	return r < firstUnspaced && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+// wildcard is a pattern's bytes, and anyRun and anyCharacter. Those are no bytes of UTF-8.
+type wildcard []byte
+
+const anyRun, anyCharacter = 0xff, 0xfe
+
+// parseWildcard folds only after it has found the wildcards, which a full-width star must not become.
+func parseWildcard(pattern string, fold bool) (w wildcard) {
+	escaped := false
+	for i, r := range pattern {
+		switch plain := escaped; {
+		case !plain && r == '\\' && i < len(pattern)-1:
+			escaped = true
+			continue
+		case !plain && r == '*':
+			w = append(w, anyRun)
+		case !plain && r == '?':
+			w = append(w, anyCharacter)
+		case fold:
+			w = append(w, analysis.Fold(string(r))...)
+		default:
+			w = utf8.AppendRune(w, r)
+		}
+		escaped = false
+	}
+	return w
+}
+
+func (w wildcard) prefix() []byte {
+	if end := slices.IndexFunc(w, func(b byte) bool { return b >= anyCharacter }); end >= 0 {
+		return w[:end]
+	}
+	return w
+}
+
+// literal returns a pattern's text if it has no wildcard but an anyRun before it, after it or both.
+func (w wildcard) literal() (text []byte, before, after bool) {
+	text, after = bytes.CutSuffix(w, []byte{anyRun})
+	text, before = bytes.CutPrefix(text, []byte{anyRun})
+	if len(wildcard(text).prefix()) < len(text) {
+		return nil, false, false
+	}
+	return text, before, after
+}
+
+// matches only ever goes back to the last anyRun, so it takes at most len(w) * len(term) steps.
+func (w wildcard) matches(term []byte) bool {
+	p, at, retryP, retryAt := 0, 0, -1, 0
+	for at < len(term) {
+		switch {
+		case p < len(w) && w[p] == anyRun:
+			if p++; p == len(w) {
+				return true
+			}
+			retryP, retryAt = p, at
+		case p < len(w) && w[p] == term[at]:
+			p, at = p+1, at+1
+		case p < len(w) && w[p] == anyCharacter:
+			p, at = p+1, nextCharacter(term, at)
+		case retryP >= 0:
+			retryAt = nextCharacter(term, retryAt)
+			p, at = retryP, retryAt
+		default:
+			return false
+		}
+	}
+	for p < len(w) && w[p] == anyRun {
+		p++
+	}
+	return p == len(w)
+}
+
+func nextCharacter(text []byte, at int) int {
+	for at++; at < len(text) && !utf8.RuneStart(text[at]); {
+		at++
+	}
+	return at
+}
