@@ -154,7 +154,7 @@ func (c *client) refusal(response *http.Response) error {
 		if c.noKey != nil {
 			return fmt.Errorf("the daemon wants a key; set %s, or mend the file's:\n%w", keyVariable, c.noKey)
 		}
-		return fmt.Errorf("the daemon refused the request for its key; set %s to one that it has loaded", keyVariable)
+		return fmt.Errorf("the daemon wants one of the keys that it has loaded; put it in %s, or send the daemon SIGHUP to load the file's", keyVariable)
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity:
 		return usageError{err}
 	}

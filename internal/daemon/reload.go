@@ -133,12 +133,14 @@ func indexChanges(before, after map[string]*index) []server.Change {
 			if !x.sameDefinition(old) {
 				note(name, "rebuild", "a new generation is built while the old one keeps serving")
 			}
+			if !x.sameSink(old) {
+				note(name, "update", "the sink is opened anew; settings that shape an index there apply from the next `sluice reindex`")
+			}
 			changes = append(changes, updates(name, map[string]bool{
 				"boosts":       maps.Equal(old.Boosts, x.Boosts),
 				"synonyms":     slices.Equal(old.Synonyms, x.Synonyms),
 				"shards":       slices.Equal(old.Shards, x.Shards),
 				"verify_every": old.VerifyEvery == x.VerifyEvery,
-				"sink":         x.sameSink(old),
 			})...)
 		}
 	}
