@@ -28,8 +28,17 @@ func (c *call) dismax(s scope, text string, extended bool) search.Query {
 	if len(boosts) == 0 {
 		return main
 	}
-	// The inner Bool keeps a query of stop words from dropping out, and leaving the boosts to match alone.
-	return search.Bool{Must: []search.Query{search.Bool{Should: []search.Query{main, search.None{}}}}, Should: boosts}
+	return search.Bool{Must: []search.Query{neverDropped(main)}, Should: boosts}
+}
+
+// neverDropped makes a query of stop words match nothing. It would otherwise be left out, and the
+// boosts would match alone.
+func neverDropped(query search.Query) search.Query {
+	if match, ok := query.(search.Match); ok {
+		match.IfEmpty = search.EmptyMatchesNone
+		return match
+	}
+	return search.Bool{Should: []search.Query{query, search.None{}}}
 }
 
 func (c *call) dismaxOptions(s scope, extended bool) lucene.Options {
