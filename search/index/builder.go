@@ -71,7 +71,7 @@ func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) *s
 			continue
 		}
 		if c.refusal = p.add(c.put); c.refusal == nil {
-			docs = append(docs, segment.Document{ID: c.id, Source: c.put.Source, Hash: c.hash, Version: c.oldVersion + 1})
+			docs = append(docs, segment.Document{ID: c.id, Source: c.put.Source, Hash: c.hash, Version: c.version})
 		}
 	}
 	if len(docs) == 0 {

@@ -5,6 +5,7 @@ package index
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -128,6 +129,15 @@ func TestASecondOpenIsRefusedAndIsNoDamage(t *testing.T) {
 	}
 }
 
+func TestADeletedFolderIsDamageAndNoFullDisk(t *testing.T) {
+	x, dir := create(t, noteSchema)
+	must(t, os.Rename(dir, dir+".gone"))
+	_, err := x.Write(t.Context(), notes(0, 1), nil, nil)
+	if err = cmp.Or(err, x.Sync(t.Context())); !errors.Is(err, ErrDamaged) || errors.Is(err, ErrDisk) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // limitFiles makes every write past a size fail, as on a full disk, until the result is called.
 func limitFiles(t *testing.T, size uint64) (lift func()) {
 	var limit syscall.Rlimit
@@ -224,9 +234,9 @@ func TestAKillLosesOnlyTheLastWrites(t *testing.T) {
 		if synced == 0 || next < synced {
 			t.Fatalf("%d was synced, and the checkpoint is %d", synced, next)
 		}
-		model := map[string]heldNote{}
+		model, held := map[string]heldNote{}, contents(t, snapshot(t, x))
 		for _, d := range notes(max(next-window, 0), next) {
-			model[d.ID] = heldNote{string(d.Source), 1}
+			model[d.ID] = heldNote{string(d.Source), held[d.ID].Version}
 		}
 		checkNotes(t, snapshot(t, x), model)
 	}

@@ -31,6 +31,7 @@ var (
 
 // Index is an open index. One goroutine calls Write, Sync and Close; any may call the rest.
 type Index struct {
+	dir        string
 	scorch     *scorch.Scorch
 	queue      *bleve.AnalysisQueue
 	flusher    *flusher
@@ -114,7 +115,7 @@ func newIndex(manifest []byte, dictionary *analysis.Dictionary) (*Index, error) 
 }
 
 func (x *Index) start(dir string, open opener) (err error) {
-	x.queue = bleve.NewAnalysisQueue(1)
+	x.dir, x.queue = dir, bleve.NewAnalysisQueue(1)
 	if x.scorch, err = openScorch(dir, open, x.queue, x.flusher); err != nil {
 		x.queue.Close()
 	}

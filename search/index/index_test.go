@@ -1,6 +1,8 @@
 package index
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -8,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/mapping"
 	"sluice/search/segment"
@@ -62,7 +65,9 @@ func TestRandomWritesAcrossFoldsMergesAndReopening(t *testing.T) {
 	x, dir := create(t, noteSchema)
 	model := map[string]heldNote{}
 	early, earlyModel := snapshot(t, x), maps.Clone(model)
+	var deletedVersion uint64
 	for round := range 3000 {
+		floor := deletedVersion
 		var put []mapping.Document
 		var remove []string
 		size := 1
@@ -75,9 +80,10 @@ func TestRandomWritesAcrossFoldsMergesAndReopening(t *testing.T) {
 			case random.IntN(5) == 0:
 				remove = append(remove, d.ID)
 				delete(model, d.ID)
+				deletedVersion = max(deletedVersion, old.Version)
 				continue
 			case old.Source != string(d.Source):
-				model[d.ID] = heldNote{string(d.Source), old.Version + 1}
+				model[d.ID] = heldNote{string(d.Source), cmp.Or(old.Version, floor) + 1}
 			}
 			put = append(put, d)
 		}
@@ -106,6 +112,19 @@ func TestSingleWritesLeaveFewSegments(t *testing.T) {
 	if s := snapshot(t, x); len(s.Segments) > 50 || s.Count() != 500 {
 		t.Errorf("%d documents in %d segments", s.Count(), len(s.Segments))
 	}
+}
+
+func TestALoadIsMergedOnceItEnds(t *testing.T) {
+	x, _ := create(t, noteSchema)
+	const batches, size = 8, 12_000
+	for n := range batches {
+		write(t, x, notes(n*size, (n+1)*size), nil, "")
+		must(t, x.Sync(t.Context()))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	must(t, x.flusher.await(ctx, func() bool { return len(snapshot(t, x).Segments) < batches/2 }))
+	equal(t, "documents", snapshot(t, x).Count(), batches*size)
 }
 
 func TestABatchOfSeveralPiecesIsOneSegment(t *testing.T) {

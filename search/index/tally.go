@@ -24,6 +24,9 @@ const (
 // with no checksum, so the tally is worked out from them on opening and compared with the stored one.
 type tally struct {
 	docs, hashSum, checkpointHash uint64
+	// deletedVersion is the highest version that a deleted document had. New documents start above
+	// it, so that an id which comes back does not repeat a version.
+	deletedVersion uint64
 }
 
 func (t *tally) add(hash uint64) { t.docs, t.hashSum = t.docs+1, t.hashSum+hash }
@@ -33,14 +36,21 @@ func (t *tally) remove(hash uint64) { t.docs, t.hashSum = t.docs-1, t.hashSum-ha
 func (t *tally) setCheckpoint(checkpoint []byte) { t.checkpointHash = xxhash.Sum64(checkpoint) }
 
 func (t *tally) encode() []byte {
-	data := binary.LittleEndian.AppendUint64(make([]byte, 0, 24), t.docs)
-	data = binary.LittleEndian.AppendUint64(data, t.hashSum)
-	return binary.LittleEndian.AppendUint64(data, t.checkpointHash)
+	data := make([]byte, 0, 32)
+	// deletedVersion cannot be worked out again, so a second copy checks it.
+	for _, n := range []uint64{t.deletedVersion, t.docs, t.hashSum, t.checkpointHash ^ t.deletedVersion} {
+		data = binary.LittleEndian.AppendUint64(data, n)
+	}
+	return data
 }
 
 // audit returns the tally of what was loaded, if that is the one that was stored with it.
 func audit(root *scorch.IndexSnapshot) (tally, error) {
 	var t tally
+	stored := root.Internal()[tallyKey]
+	if _, err := binary.Decode(stored, binary.LittleEndian, &t.deletedVersion); err != nil {
+		return t, errors.New("root.bolt has no tally")
+	}
 	t.setCheckpoint(root.Internal()[checkpointKey])
 	for _, held := range root.Segments() {
 		// Scorch names a file by its segment's id. A changed id could later be given out again.
@@ -60,7 +70,7 @@ func audit(root *scorch.IndexSnapshot) (tally, error) {
 			t.remove(seg.Hash(doc))
 		}
 	}
-	if !bytes.Equal(t.encode(), root.Internal()[tallyKey]) {
+	if !bytes.Equal(t.encode(), stored) {
 		return t, errors.New("its documents or its checkpoint are not those that were written")
 	}
 	return t, nil

@@ -2,8 +2,12 @@ package index
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sort"
 
@@ -19,6 +23,7 @@ type change struct {
 	id      string
 	put     *mapping.Document // nil deletes
 	hash    uint64
+	version uint64
 	refusal error
 
 	oldHash    uint64
@@ -37,7 +42,7 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 		return nil, err
 	}
 	if err := x.flusher.admit(ctx); err != nil {
-		return nil, err
+		return nil, x.explain(err)
 	}
 	root, err := rootOf(x.scorch)
 	if err != nil {
@@ -52,6 +57,9 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 	})
 	if len(changes) == 0 && checkpoint == nil {
 		return nil, nil
+	}
+	for i := range changes {
+		changes[i].version = cmp.Or(changes[i].oldVersion, x.tally.deletedVersion) + 1
 	}
 	batch, size := bleve.NewBatch(), len(checkpoint)
 	if built := x.builder.build(changes, segment.CommonestCodec(held)); built != nil {
@@ -71,7 +79,17 @@ func (x *Index) Write(ctx context.Context, put []mapping.Document, remove []stri
 }
 
 // Sync returns once every Write so far would outlive a crash.
-func (x *Index) Sync(ctx context.Context) error { return x.flusher.sync(ctx) }
+func (x *Index) Sync(ctx context.Context) error { return x.explain(x.flusher.sync(ctx)) }
+
+// explain tells a folder that was deleted, which no retry brings back, from a disk that may recover.
+func (x *Index) explain(err error) error {
+	if errors.Is(err, ErrDisk) {
+		if _, gone := os.Stat(filepath.Join(x.dir, rootFile)); errors.Is(gone, os.ErrNotExist) {
+			return fmt.Errorf("%w: %w", ErrDamaged, gone)
+		}
+	}
+	return err
+}
 
 func sortedChanges(put []mapping.Document, remove []string) ([]change, error) {
 	changes := make([]change, 0, len(put)+len(remove))
@@ -124,6 +142,8 @@ func record(changes []change, batch *bleve.Batch, t *tally) (refused map[string]
 		}
 		if c.put != nil {
 			t.add(c.hash)
+		} else {
+			t.deletedVersion = max(t.deletedVersion, c.oldVersion)
 		}
 	}
 	return refused
