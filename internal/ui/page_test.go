@@ -119,8 +119,8 @@ func (p page) keepsMarkupAsText() {
 	p.see(".hit pre", `"serial": 18446744073709551615`)
 	p.requireOnlyText()
 
-	p.search("nosuchfield:x")
-	p.see(".search .notice", "nosuchfield")
+	p.search("serial:many")
+	p.see(".search .notice", "many")
 }
 
 func (p page) pagesAndFilters() {

@@ -19,7 +19,7 @@ func get(path string) *httptest.ResponseRecorder {
 
 // TestEveryFileIsReachedAndLocal follows the page's references from file to file.
 func TestEveryFileIsReachedAndLocal(t *testing.T) {
-	reference := regexp.MustCompile(`(?:src="|<link [^>]*href="|from "|url\()([^")]*)`)
+	reference := regexp.MustCompile(`(?:src="|<link [^>]*href="|} from "|\burl\()([^")]*)`)
 	reached := map[string]bool{"": true}
 	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
 		reply := get(queue[0])
