@@ -99,7 +99,8 @@ function go(address) {
 
 function goToTab(name) {
   const { index, view } = currentRoute();
-  if (!index || view !== name) go(href(index || (indexNames()[0] ?? ""), name));
+  const [largest = ""] = indexNames().sort((a, b) => monitor.indexes.get(b).documents - monitor.indexes.get(a).documents);
+  if (!index || view !== name) go(href(index || largest, name));
 }
 
 function stepIndex(step) {

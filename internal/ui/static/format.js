@@ -4,7 +4,7 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 export const count = (n) => whole.format(n);
 export const compact = (n) => short.format(n);
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const moment = (text) => new Date(text).toLocaleString();
+export const moment = (text) => new Date(text).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export function duration(seconds) {
   if (seconds < 0.9995) return `${count(seconds * 1000)} ms`;

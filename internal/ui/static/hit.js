@@ -1,6 +1,7 @@
 import { fill, h } from "./dom.js";
 
 const longestValue = 240;
+const longestPacked = 15;
 const mostValues = 12;
 const entities = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 
@@ -28,12 +29,18 @@ function show(value, fragments) {
   ];
 }
 
-/** One result. Its first text is the title, other texts are lines of their own, and the rest is packed below. */
-export function hitCard({ _id: id, _source: source, highlight = {} }, fields) {
-  const isText = (name) => typeof source[name] === "string" && fields.some((f) => f.name === name && f.type === "text");
+/** Lays a page of results out alike: one text is the title, long texts get a line each, and the rest is packed below. */
+export function hitCards(hits, fields) {
+  const longest = (name) => Math.max(0, ...hits.map(({ _source: source }) => (typeof source[name] === "string" ? source[name].length : 0)));
+  const texts = fields.filter((f) => f.type === "text" && longest(f.name) > 0).map((f) => f.name);
+  const title = texts.find((name) => /title|name|subject/i.test(name)) ?? texts[0];
+  const prose = texts.filter((name) => longest(name) > longestPacked);
+  return hits.map((hit) => hitCard(hit, Object.hasOwn(hit._source, title) ? title : undefined, prose));
+}
+
+function hitCard({ _id: id, _source: source, highlight = {} }, title, prose) {
   const names = Object.keys(source).filter((name) => name !== "id");
-  const title = names.find((name) => isText(name) && /title|name|subject/i.test(name)) ?? names.find(isText);
-  const isProse = (name) => isText(name) && source[name].length > 16;
+  const isProse = (name) => prose.includes(name);
   const value = (name) => show(source[name], Object.hasOwn(highlight, name) ? highlight[name] : undefined);
   const rest = names.filter((name) => name !== title);
 

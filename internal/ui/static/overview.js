@@ -37,8 +37,8 @@ function events(name, status) {
 /** An index's size, its two charts, and whatever needs attention. */
 export function vitals(name) {
   const charts = [
-    chart({ title: "Lag", member: "lag", format: duration, least: 1 }),
-    chart({ title: "Documents written or deleted", member: "rate", format: (n) => `${compact(n)}/s`, least: 10 }),
+    chart({ title: "Lag", member: "lag", format: duration, least: 0.2 }),
+    chart({ title: "Documents written or deleted", member: "rate", format: (n) => `${compact(Math.round(n))}/s`, least: 10 }),
   ];
   const size = h("div.size");
   const news = h("div.stack");
@@ -48,7 +48,7 @@ export function vitals(name) {
       refresh(size,
         h("span", null, "Documents"),
         h("strong", null, count(status.documents)),
-        h("span", null, status.sink === "embedded" ? `${bytes(status.disk_bytes ?? 0)} on disk` : status.sink));
+        h("span", { title: status.sink }, status.sink === "embedded" ? `${bytes(status.disk_bytes ?? 0)} on disk` : `in ${status.sink.split(" ")[0]}`));
       charts.forEach((c) => c.update(monitor.samples(name)));
       refresh(news, events(name, status));
     },
@@ -59,8 +59,9 @@ export function overview() {
   const cards = [...monitor.indexes.keys()].map((name) => {
     const body = vitals(name);
     const badge = h("span");
+    const search = monitor.indexes.get(name).sink === "embedded" && h("a.button", { href: href(name, "search") }, "Search");
     const element = h("section.card", { "data-index": name },
-      h("header", null, h("h2", null, h("a", { href: href(name, "status") }, name)), badge, h("a.button", { href: href(name, "search") }, "Search")),
+      h("header", null, h("h2", null, h("a", { href: href(name, "status") }, name)), badge, h("span", null, search)),
       body.element);
     return { name, body, badge, element };
   });

@@ -1,7 +1,7 @@
 import { fieldsOf, indexPath, latest, request } from "./api.js";
 import { empty, fill, h, notice, onTyped } from "./dom.js";
 import { count, plural } from "./format.js";
-import { hitCard } from "./hit.js";
+import { hitCards } from "./hit.js";
 import { commands, elasticsearchBody, lastPage, pageSize, readSearch, searchParameters } from "./query.js";
 import { remember } from "./route.js";
 
@@ -124,7 +124,7 @@ class SearchView {
       h("span.muted", null, took > 0 ? `in ${took} ms` : "in under 1 ms"),
       this.#search.filters.map((filter) =>
         h("button.chip", { onclick: () => this.#toggle(filter), title: "Remove this filter" }, `${labelOf(filter.field)}: ${filter.value} ×`)));
-    fill(this.#hits, hits.hits.map((hit) => hitCard(hit, this.#fields)),
+    fill(this.#hits, hitCards(hits.hits, this.#fields),
       total === 0 && h("li", null, empty("Nothing matches", "Every word must match. Analyse shows how a text is cut into words.")));
     fill(this.#facets, Object.entries(aggregations).map(([field, { buckets }]) => this.#facet(field, buckets)));
     this.#drawPager(Math.min(Math.ceil(total / pageSize), lastPage));

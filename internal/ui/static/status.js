@@ -17,6 +17,7 @@ function details(status) {
   return facts([
     ["Position", h("code", null, status.position || "–")],
     status.gtids && ["GTIDs", h("code", null, status.gtids)],
+    ["Sink", status.sink],
     ["Generation", count(status.generation)],
     ["Last verify", status.last_verify ? moment(status.last_verify.started) : "not yet"],
     ["Queries to MySQL", count(totals.queries ?? 0)],
