@@ -39,7 +39,7 @@ func (n *Node) interest() interest {
 }
 
 // through returns which changes to the key's parent reach the interest.
-func (i interest) through(key *ForeignKey) Reach {
+func (i *interest) through(key *ForeignKey) Reach {
 	changes := slices.ContainsFunc(key.Columns, func(name string) bool { return hasName(i.columns, name) })
 	return Reach{
 		Deletes: key.OnDelete == Cascade && i.deletes || key.OnDelete == SetNull && changes,
@@ -54,11 +54,15 @@ func (r Reach) interest(key *ForeignKey) interest {
 	return interest{deletes: r.Deletes}
 }
 
-func (i interest) keys(table *Table) []*ForeignKey {
-	var keys []*ForeignKey
-	for k := range table.ForeignKeys {
-		if key := &table.ForeignKeys[k]; i.through(key) != (Reach{}) {
-			keys = append(keys, key)
+// keys returns those of the table through which the interest is reached. It adds their columns to the
+// interest, since the hidden terms are made of them.
+func (i *interest) keys(table *Table) (keys []*ForeignKey) {
+	for found := -1; found < len(keys); {
+		found = len(keys)
+		for k := range table.ForeignKeys {
+			if key := &table.ForeignKeys[k]; i.through(key) != (Reach{}) {
+				keys, i.columns = appendNew(keys, key), appendNew(slices.Clip(i.columns), key.Columns...)
+			}
 		}
 	}
 	return keys

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Shape is what a generation keeps for life, whatever is added to its tables.
@@ -178,8 +179,8 @@ func (c *compiler) keepShape() error {
 	for _, kept := range c.kept.Fields {
 		field := c.fieldNamed(kept.Name)
 		if field == nil {
-			return c.definition.Sources[0].Table.At.Errorf("the column of field %q is gone; "+
-				"put it back, or reindex to build the index without it", kept.Name)
+			return c.definition.Sources[0].Table.At.Errorf("the column of field %q is gone from %s; "+
+				"put it back, or reindex to build the index without it", kept.Name, c.tableOf(kept.Name))
 		}
 		if !field.fits(&kept) {
 			return fmt.Errorf("%w: field %q was %s and is now %s", ErrReshaped, kept.Name, kept.describe(), field.describe())
@@ -191,6 +192,19 @@ func (c *compiler) keepShape() error {
 	}
 	c.plan.Shape = *c.kept
 	return nil
+}
+
+// tableOf names the table whose "*" published a field of the kept shape.
+func (c *compiler) tableOf(field string) string {
+	column, table := field[strings.LastIndexByte(field, '.')+1:], "its table"
+	for _, root := range c.plan.Roots {
+		root.Walk(func(n *Node) {
+			if hasName(c.kept.Columns[n.Path], column) && n.Relation.Table.Ordinal(column) < 0 {
+				table = n.Relation.Table.Name.String()
+			}
+		})
+	}
+	return table
 }
 
 func (f *Field) fits(kept *Field) bool {

@@ -93,7 +93,7 @@ func (s *Server) connect(ctx context.Context, config *Config) error {
 	settings.User, settings.Passwd, settings.Net, settings.Addr = config.User, config.Password, s.Network(), s.Address
 	settings.TLS, settings.AllowFallbackToPlaintext = s.TLS, config.TLS == nil
 	settings.Timeout, settings.ReadTimeout, settings.WriteTimeout = connectTimeout, connectTimeout, connectTimeout
-	settings.Logger = &mysql.NopLogger{}
+	settings.Logger, settings.Params = &mysql.NopLogger{}, s.sessionVariables()
 	connector, err := mysql.NewConnector(settings)
 	if err != nil {
 		return fmt.Errorf("mysql.address %q: %w", s.Address, err)
