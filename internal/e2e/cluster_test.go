@@ -168,7 +168,9 @@ func TestClusterThrottlesTheSnapshotAndTheStream(t *testing.T) {
 	c.configure(clusterLedger)
 	c.whileTampering(answer(http.StatusTooManyRequests), func() {
 		c.start()
-		requireMentions(t, c.awaitState("items", canal.Retrying).Error, "429")
+		c.await("items", "to say that it is throttled", func(s canal.Status) bool {
+			return s.State == canal.Retrying && strings.Contains(s.Error, "429")
+		})
 	})
 	c.awaitReady()
 	c.requireAgrees("items", ledgerOracle)
@@ -258,7 +260,7 @@ func TestClusterStandbyTakesOver(t *testing.T) {
 
 	writers := first.churnLedger(rows)
 	writers.commit(200)
-	second.await("items", "to stand by", func(s canal.Status) bool { return strings.Contains(s.Error, "standby") })
+	second.await("items", "to stand by", func(s canal.Status) bool { return strings.Contains(s.Error, "standing by") })
 	if written := second.status("items").Totals.Written; written != 0 {
 		t.Errorf("the standby wrote %d documents", written)
 	}
@@ -318,9 +320,9 @@ func TestSolrCloudFollowsMySQL(t *testing.T) {
 		return all
 	}
 	r.createLedger(rows)
-	writers := r.churnLedger(rows)
 	// Each update of n moves its document to another shard.
 	r.run(fmt.Sprintf("indexes: {items: {table: item, sink: {type: solr, url: %q, shards: 2, routing: n}}}", solr.URL))
+	writers := r.churnLedger(rows)
 	writers.commit(200)
 	r.sluice.Kill()
 	writers.commit(100)
