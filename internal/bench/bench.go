@@ -79,13 +79,16 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 	if err := b.sluice.catchUp(ctx); err != nil {
 		return err
 	}
-	return errors.Join(b.checkDocuments(ctx, b.sluice.solrAPI()), b.settle(ctx))
+	// sluice merges its files a second after a load, and deletes the old ones two seconds after that.
+	return errors.Join(b.checkDocuments(ctx, b.sluice.solrAPI()), b.settleFor(ctx, 4*time.Second))
 }
 
 // settle waits until the servers have ended their background work, so that one's merges do not slow
 // another's measurement.
-func (b *bench) settle(ctx context.Context) error {
-	const window, idleShare, longest = 500 * time.Millisecond, 10, 2 * time.Minute
+func (b *bench) settle(ctx context.Context) error { return b.settleFor(ctx, 500*time.Millisecond) }
+
+func (b *bench) settleFor(ctx context.Context, window time.Duration) error {
+	const idleShare, longest = 10, 5 * time.Minute
 	pids := []int{b.mysql.Process().PID(), b.sluice.PID()}
 	if b.solr != nil {
 		pids = append(pids, b.solr.Process().PID())

@@ -54,7 +54,7 @@ func clusterRigOn(r *rig, server *testbed.SearchServer) *clusterRig {
 		return indexHeading.ReplaceAllString(yaml, fmt.Sprintf("$0\n    sink: {type: opensearch, url: %q, index: %s$1}", gateway.URL, c.prefix))
 	}
 	r.readElsewhere = func(index string) documents {
-		call[any](r, "GET", "/_sluice/indexes/"+index+"/wait?"+caughtUp, "")
+		call[any](r, "GET", "/_sluice/indexes/"+index+"/wait?"+caughtUp(), "")
 		return c.stored(index)
 	}
 	return c
@@ -267,7 +267,7 @@ func TestClusterStandbyTakesOver(t *testing.T) {
 	first.sluice.Kill()
 	writers.commit(200)
 	writers.stop()
-	call[any](&second, "GET", "/_sluice/indexes/items/wait?"+caughtUp, "")
+	call[any](&second, "GET", "/_sluice/indexes/items/wait?"+caughtUp(), "")
 	first.requireEqual("items", first.ask(ledgerOracle), first.stored("items"))
 
 	// Its data_dir was empty, so only the cluster can have told it where to go on from.
@@ -293,7 +293,7 @@ func TestStalledClusterDelaysNoEmbeddedIndex(t *testing.T) {
 	for range 10 {
 		c.sql("UPDATE item SET n = n + 1, ballast = REPEAT(n, 5000)")
 	}
-	c.requireEqual("local", c.ask(ledgerOracle), c.readAll("local", caughtUp))
+	c.requireEqual("local", c.ask(ledgerOracle), c.readAll("local", caughtUp()))
 	if len(differences(c.ask(ledgerOracle), c.stored("items"))) == 0 {
 		t.Error("the cluster was not stalled")
 	}
@@ -308,7 +308,7 @@ func TestSolrCloudFollowsMySQL(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { must(t, solr.Close()) })
 	r.readElsewhere = func(index string) documents {
-		call[any](r, "GET", "/_sluice/indexes/"+index+"/wait?"+caughtUp, "")
+		call[any](r, "GET", "/_sluice/indexes/"+index+"/wait?"+caughtUp(), "")
 		body, err := solr.Call(t.Context(), "GET", "/"+index+"/select?q=*:*&rows=10000&fl=id,name,n", "")
 		must(t, err)
 		var reply struct{ Response struct{ Docs []source } }
