@@ -87,7 +87,7 @@ func TestEveryShapeOfFieldIsIndexed(t *testing.T) {
 		if !ok {
 			t.Fatalf("no field %s", name)
 		}
-		equal(t, name, strings.Replace(describe(f, seg, doc), " 😀[3]", "", 1), want)
+		equal(t, name, describe(f, seg, doc), want)
 	}
 	for name, want := range map[string]uint32{"attrs": 7, "attrs.size": 5, "attrs.s": 0, "attrs.color": 0} {
 		f, _ := s.Field(name)
@@ -149,7 +149,9 @@ func FuzzParser(f *testing.F) {
 	for _, seed := range []string{`"a\"b\\"`, `"\ud83d\ude00\ud83d \u00e9\/"`, `{"a":[1,{"b":null}], "c":-1.5e3}`, `[`, `"\`, `"\u12"`} {
 		f.Add(seed)
 	}
-	layout := newLayout(&mapping.Schema{Fields: []mapping.Field{{Name: "v", Type: mapping.String}, {Name: "leaves", Type: mapping.JSON, From: []string{"v"}}}})
+	layout := newLayout(&mapping.Schema{Fields: []mapping.Field{
+		{Name: "v", Type: mapping.String}, {Name: "leaves", Type: mapping.JSON, From: []string{"v"}},
+	}})
 	f.Fuzz(func(t *testing.T, text string) {
 		p := newParser(layout)
 		err := p.add(&mapping.Document{ID: "1", Source: []byte(`{"v":` + text + `}`)})

@@ -99,13 +99,14 @@ func (d *documents) HashSum() uint64 { return d.hashSum }
 // Version returns a document's Document.Version.
 func (d *documents) Version(doc uint32) uint64 { return d.versions.at(doc) }
 
-func (d *documents) read(in section) {
+func readDocuments(in section) (d documents) {
 	d.runs = make([]idRun, in.int())
 	for i := range d.runs {
 		d.runs[i] = idRun{first: d.count, count: uint32(in.int()), length: in.int(), data: in.bytes()}
 		d.count += d.runs[i].count
 	}
 	d.hashes, d.hashSum, d.versions = in.bytes(), in.uint(), in.packed()
+	return d
 }
 
 // documentList is the documents of a segment that is being written, in id order.

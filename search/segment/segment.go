@@ -111,8 +111,8 @@ func parse(data []byte) *Segment {
 		start += directory.int()
 		return openSection(data, from, start)
 	}
-	s.documents.read(next())
-	s.sources.read(next())
+	s.documents = readDocuments(next())
+	s.sources = readSources(next())
 	for i := range s.fields {
 		f, in := &s.fields[i], next()
 		if f.kind = Kind(in.int()); f.kind == Words {

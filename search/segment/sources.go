@@ -30,11 +30,12 @@ type sources struct {
 // Codec returns what the segment's sources are coded with, or would have been if they were more.
 func (s *Segment) Codec() Codec { return s.sources.codec }
 
-func (s *sources) read(in section) {
+func readSources(in section) (s sources) {
 	s.data, s.offsets = in.body, in.packed()
 	if in.int() != 0 {
 		s.codec = newCodec(in.bytes()[:tableSize])
 	}
+	return s
 }
 
 func (s *sources) at(doc uint32) storedSource {

@@ -17,9 +17,9 @@ type window struct {
 
 // PrefixEnd returns the least key that follows every key with the given prefix, or nil if none does.
 func PrefixEnd(prefix []byte) []byte {
-	for i := len(prefix) - 1; i >= 0; i-- {
-		if prefix[i] < 0xff {
-			return append(bytes.Clone(prefix[:i]), prefix[i]+1)
+	for i, b := range slices.Backward(prefix) {
+		if b < 0xff {
+			return append(bytes.Clone(prefix[:i]), b+1)
 		}
 	}
 	return nil

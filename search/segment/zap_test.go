@@ -37,7 +37,8 @@ func newTwin(t *testing.T, records []record, codec Codec) twin {
 	var docs []index.Document
 	for _, r := range records {
 		doc := document.NewDocument(r.ID)
-		doc.AddField(document.NewTextFieldCustom("words", nil, nil, index.IndexField|index.IncludeTermVectors, givenWords(r.values[wordsField])))
+		words := givenWords(r.values[wordsField])
+		doc.AddField(document.NewTextFieldCustom("words", nil, nil, index.IndexField|index.IncludeTermVectors, words))
 		doc.AddField(document.NewTextFieldWithIndexingOptions("source", nil, r.Source, index.StoreField))
 		doc.AddIDField()
 		doc.VisitFields(index.Field.Analyze)

@@ -2,6 +2,9 @@ package embedded
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"syscall"
 
 	"sluice/search/index"
 	"sluice/sink"
@@ -62,4 +65,16 @@ func read[T any](x *index.Index, from func(*index.Snapshot) T) (result T, err er
 	}
 	defer snapshot.Close()
 	return from(snapshot), nil
+}
+
+// classify marks an error as the sync loop needs it.
+func classify(err error) error {
+	switch {
+	case errors.Is(err, index.ErrDamaged):
+		return fmt.Errorf("%w: %w", sink.ErrLost, err)
+	case errors.Is(err, index.ErrDisk), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT),
+		errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return fmt.Errorf("%w: %w", sink.ErrUnavailable, err)
+	}
+	return err
 }

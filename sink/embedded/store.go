@@ -3,18 +3,13 @@ package embedded
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 
 	"sluice/mapping"
 	"sluice/search/analysis"
@@ -22,18 +17,6 @@ import (
 	"sluice/search/segment"
 	"sluice/sink"
 )
-
-// A store's folder has a folder for each generation, named by its number, and a file that holds
-// the number of the live one. A folder that is being made or deleted has another name, so that a
-// crash leaves a generation whole or not at all.
-const (
-	liveFile      = "live"
-	partialSuffix = ".partial"
-	backupPrefix  = "backup-"
-)
-
-// ErrNoLive is returned while no generation is both live and open.
-var ErrNoLive = errors.New("the index has no live generation")
 
 // Store is the sink.Store of one embedded index. It is safe for concurrent use.
 type Store struct {
@@ -58,8 +41,6 @@ func New(dir string, dictionary *analysis.Dictionary) *Store {
 	return &Store{dir: dir, dictionary: dictionary, open: map[int]*index.Index{}}
 }
 
-func (s *Store) path(generation int) string { return filepath.Join(s.dir, strconv.Itoa(generation)) }
-
 // Generations implements sink.Store.
 func (s *Store) Generations(context.Context) (live int, all []int, err error) {
 	s.changing.Lock()
@@ -78,17 +59,6 @@ func (s *Store) Generations(context.Context) (live int, all []int, err error) {
 		live = 0
 	}
 	return live, all, err
-}
-
-// readLive returns 0 if the file is missing or damaged. The sync then catches a generation up and
-// promotes it, as after a first snapshot.
-func (s *Store) readLive() (int, error) {
-	text, err := os.ReadFile(filepath.Join(s.dir, liveFile))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return 0, err
-	}
-	live, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	return live, nil
 }
 
 // Create implements sink.Store.
@@ -152,14 +122,6 @@ func (s *Store) openGeneration(generation int) (sink.Sink, error) {
 	return &generationSink{store: s, generation: generation, index: x}, nil
 }
 
-// serve changes what searches get. The caller holds mu.
-func (s *Store) serve(live int, frozen *index.Snapshot) {
-	if s.frozen != nil {
-		s.frozen.Close()
-	}
-	s.live, s.frozen = live, frozen
-}
-
 func (s *Store) closeGeneration(generation int, x *index.Index) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
@@ -197,16 +159,6 @@ func (s *Store) Promote(ctx context.Context, generation int) error {
 	return nil
 }
 
-func liveText(generation int) *strings.Reader { return strings.NewReader(fmt.Sprintln(generation)) }
-
-func (s *Store) writeLive(generation int) error {
-	name := filepath.Join(s.dir, liveFile)
-	if err := segment.WriteFile(name+partialSuffix, liveText(generation)); err != nil {
-		return err
-	}
-	return s.rename(name+partialSuffix, name)
-}
-
 // demote leaves no generation live, if this one was.
 func (s *Store) demote(generation int) error {
 	s.mu.Lock()
@@ -236,88 +188,4 @@ func (s *Store) Drop(_ context.Context, generation int) error {
 		return err
 	}
 	return s.removeLeftovers()
-}
-
-func (s *Store) rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	return segment.SyncDir(s.dir)
-}
-
-func (s *Store) removeLeftovers() error {
-	entries, err := os.ReadDir(s.dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		// With nothing live yet, no backup is running.
-		if name := entry.Name(); strings.HasSuffix(name, partialSuffix) || s.live == 0 && strings.HasPrefix(name, backupPrefix) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.dir, name)))
-		}
-	}
-	return err
-}
-
-// Snapshot returns the live generation as it is now, for the caller to close. Once there has been
-// one, there always is, until it is dropped with no successor or the store is closed.
-func (s *Store) Snapshot() (*index.Snapshot, error) {
-	snapshot, _, err := s.liveSnapshot()
-	return snapshot, err
-}
-
-func (s *Store) liveSnapshot() (snapshot *index.Snapshot, generation int, err error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	switch {
-	case s.frozen != nil:
-		return s.frozen.Retain(), s.live, nil
-	case s.live == 0:
-		return nil, 0, ErrNoLive
-	}
-	snapshot, err = s.open[s.live].Snapshot()
-	return snapshot, s.live, err
-}
-
-// Backup hands over files, named by paths with slashes, that make a store of the live generation as
-// it is now. Writes and searches go on meanwhile.
-func (s *Store) Backup(ctx context.Context, emit index.FileFunc) error {
-	snapshot, generation, err := s.liveSnapshot()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	scratch := filepath.Join(s.dir, backupPrefix+rand.Text())
-	err = snapshot.Backup(scratch, func(name string, size int64, content io.Reader) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		return emit(path.Join(strconv.Itoa(generation), name), size, content)
-	})
-	if err != nil {
-		return err
-	}
-	live := liveText(generation)
-	return emit(liveFile, live.Size(), live)
-}
-
-// Close stops serving the live generation, once its Sink is closed. The store may be opened again.
-func (s *Store) Close() {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.serve(0, nil)
-}
-
-// classify marks an error as the sync loop needs it.
-func classify(err error) error {
-	switch {
-	case errors.Is(err, index.ErrDamaged):
-		return fmt.Errorf("%w: %w", sink.ErrLost, err)
-	case errors.Is(err, index.ErrDisk), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT),
-		errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
-		return fmt.Errorf("%w: %w", sink.ErrUnavailable, err)
-	}
-	return err
 }

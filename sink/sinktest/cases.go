@@ -59,7 +59,8 @@ func writes(f *fixture) {
 		{ID: "every type", Source: []byte(everyType), Hidden: []string{"p:1", "q:1"}},
 		{ID: "empty", Source: []byte(`{}`)},
 	}}
-	for i, id := range []string{"9", "10", "010", "a", "A", "a ", "a/b?c#d", "a,b", `"*:*\`, "a!b", "%41", "_id", "é", "中文", "\uffee", "😀"} {
+	ids := []string{"9", "10", "010", "a", "A", "a ", "a/b?c#d", "a,b", `"*:*\`, "a!b", "%41", "_id", "é", "中文", "\uffee", "😀"}
+	for i, id := range ids {
 		batch.Put = append(batch.Put, document(id, i, "p:"+strconv.Itoa(i%2)))
 	}
 	g.write(batch)
