@@ -5,8 +5,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
-	"time"
 
 	"sluice/mapping"
 	"sluice/search"
@@ -187,107 +185,4 @@ func (a *aggregation) writeEdge(w *writer, key string, v search.Value) {
 	if v.Kind() == search.KindTime {
 		w.key(key + "_as_string").string(a.label(v))
 	}
-}
-
-// readHistogram reads the settings that both histograms have, and hands the others to own.
-func (a *aggregation) readHistogram(body value, own func(key string, v value) bool) (field string, h search.Histogram) {
-	var bounds value
-	for key, v := range a.members(a.kind, body) {
-		switch {
-		case key == "min_doc_count":
-			h.MinCount = int64(a.count(key, v))
-		case key == "order":
-			h.Order = a.order(v)
-		case key == "keyed":
-			a.keyed = a.bool(key, v)
-		case key == "extended_bounds":
-			bounds = v
-		case !own(key, v):
-			a.other(key, v)
-		}
-	}
-	field, h.MissingAs = a.source()
-	a.requireNumbers()
-	for key, v := range a.members("extended_bounds", bounds) {
-		switch key {
-		case "min":
-			h.ExtendMin = a.valueOf(v)
-		case "max":
-			h.ExtendMax = a.valueOf(v)
-		default:
-			a.unsupported("extended_bounds", key)
-		}
-	}
-	a.print = func(w *writer, answers []search.Aggregate, typedKeys bool) {
-		a.writeKeyedBuckets(w, answers[0].Buckets, typedKeys)
-	}
-	return field, h
-}
-
-func (a *aggregation) histogram(body value) search.Aggregator {
-	var by search.ByInterval
-	by.Field, by.Histogram = a.readHistogram(body, func(key string, v value) bool {
-		switch key {
-		case "interval":
-			by.Width = a.float(key, v)
-		case "offset":
-			by.Offset = a.float(key, v)
-		default:
-			return false
-		}
-		return true
-	})
-	if by.Width <= 0 {
-		a.fail(badSearch(typeArgument, "[histogram] needs an [interval] above 0"))
-	}
-	return by
-}
-
-// calendarIntervals has each interval under both of its names.
-var calendarIntervals = map[string]search.ByDate{
-	"second": {Width: time.Second}, "1s": {Width: time.Second},
-	"minute": {Width: time.Minute}, "1m": {Width: time.Minute},
-	"hour": {Width: time.Hour}, "1h": {Width: time.Hour},
-	"day": {Unit: search.Day}, "1d": {Unit: search.Day},
-	"week": {Unit: search.Week}, "1w": {Unit: search.Week},
-	"month": {Unit: search.Month}, "1M": {Unit: search.Month},
-	"quarter": {Unit: search.Quarter}, "1q": {Unit: search.Quarter},
-	"year": {Unit: search.Year}, "1y": {Unit: search.Year},
-}
-
-func (a *aggregation) dateHistogram(body value) search.Aggregator {
-	var by search.ByDate
-	by.Field, by.Histogram = a.readHistogram(body, func(key string, v value) bool {
-		switch interval, onCalendar := calendarIntervals[v.Str]; {
-		case key == "offset":
-			by.Offset = a.offset(v)
-		case onCalendar && (key == "calendar_interval" || key == "interval"):
-			by.Unit, by.Width = interval.Unit, interval.Width
-		case key == "calendar_interval":
-			a.fail(badRequest(typeContent, "[calendar_interval] must be one minute, hour, day, week, month, quarter or year, not [%s]", v))
-		case key == "fixed_interval", key == "interval":
-			by.Width = a.duration(key, v)
-		default:
-			return false
-		}
-		return true
-	})
-	if by.Unit == search.NoUnit && by.Width < time.Millisecond {
-		a.fail(badSearch(typeArgument, "[date_histogram] needs a [calendar_interval], or a [fixed_interval] of at least 1ms"))
-	}
-	by.Zone = a.dates.zone
-	return by
-}
-
-// offset reads a time with a sign, such as +6h, or a number of milliseconds.
-func (d *decoder) offset(v value) time.Duration {
-	text := d.text("offset", v)
-	size, negative := strings.CutPrefix(strings.TrimPrefix(text, "+"), "-")
-	if _, unit := cutDigits(size); unit == "" {
-		size += "ms"
-	}
-	if negative {
-		return -d.duration("offset", stringValue(size))
-	}
-	return d.duration("offset", stringValue(size))
 }

@@ -55,6 +55,13 @@ func TestSourceIsReturnedAsStored(t *testing.T) {
 		`"found":true,"fields":{"tags":["sport","shoes"],"created":["2024-01-15T08:30:00.000Z"],"attrs.size":["large"],"attrs.origin.country":["italy"]}}`)
 }
 
+func TestKeywordSuffix(t *testing.T) {
+	f := newFixture(t)
+	f.expect(`POST /items/_count {"query":{"term":{"brand.keyword":"Dune"}}}`, http.StatusOK, `"count":2`)
+	f.expect(`POST /items/_count {"query":{"term":{"attrs.size.keyword":"large"}}}`, http.StatusOK, `"count":1`)
+	f.expect(`POST /items/_search {"aggs":{"a":{"terms":{"field":"body.keyword"}}}}`, http.StatusBadRequest, "exact: true")
+}
+
 func TestMapping(t *testing.T) {
 	newFixture(t).expect("GET /items/_mapping", http.StatusOK,
 		`"title":{"type":"text","analyzer":"ik_max_word","search_analyzer":"ik_smart","fields":{"keyword":{"type":"keyword"}}}`,

@@ -86,6 +86,17 @@ func (p *parser) fieldName(name string) string {
 	case "_index", "_type", "_routing", "_version", "_seq_no", "_primary_term", "_field_names", "_ignored", "_source":
 		p.invalid("the field [%s] is not supported here", name)
 	}
+	// Elasticsearch maps every string that it is not told about as a text with a keyword, so
+	// programs add the suffix by habit.
+	if whole, suffixed := strings.CutSuffix(name, keywordSuffix); suffixed && p.typeOf(name) == "" {
+		switch p.typeOf(whole) {
+		case "":
+		case mapping.Text:
+			p.fail(badSearch(typeQuery, "there is no [%s]: set exact: true on the field [%s]", name, whole))
+		default:
+			return whole
+		}
+	}
 	return name
 }
 

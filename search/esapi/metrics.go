@@ -58,12 +58,18 @@ func (a *aggregation) writeStatistic(w *writer, key, statistic string, stats *se
 	switch w.key(key); {
 	case stats.Count == 0 && statistic != "sum":
 		w.literal("null")
-	case number.Kind() == search.KindNumber: // exact, where Elasticsearch would round
-		w.bytes = withPoint(number.AppendJSON(w.bytes), len(w.bytes))
+	case number.Kind() == search.KindNumber, number.Kind() == search.KindTime: // exact, where Elasticsearch would round
+		start := len(w.bytes)
+		w.numeric(number)
+		w.bytes = withPoint(w.bytes, start)
 	default:
 		w.double(number.Float())
 	}
 	if stats.Min.Kind() == search.KindTime && statistic != "sum" {
-		w.key(key + "_as_string").string(a.dates.print(time.UnixMilli(int64(math.Floor(number.Float())))))
+		date := number.Time()
+		if statistic == "avg" {
+			date = time.UnixMilli(int64(math.Floor(number.Float())))
+		}
+		w.key(key + "_as_string").string(a.dates.print(date))
 	}
 }

@@ -20,7 +20,7 @@ var awkwardValues = []struct {
 	field  mapping.Field
 	values []string
 }{
-	{mapping.Field{Name: "long", Type: mapping.Long}, []string{"-9223372036854775807", "0", "9007199254740992", "9007199254740993", "9223372036854775806"}},
+	{mapping.Field{Name: "long", Type: mapping.Long}, []string{"-9223372036854775808", "0", "9007199254740992", "9007199254740993", "9223372036854775806", "9223372036854775807"}},
 	{mapping.Field{Name: "unsigned", Type: mapping.Long, Unsigned: true}, []string{"0", "9223372036854775807", "9223372036854775808", "18446744073709551615"}},
 	{mapping.Field{Name: "decimal", Type: mapping.Decimal, Precision: 40, Scale: 10}, []string{"-0.0000000001", "0.0000000000", "123456789012345678901234567890.0000000001", "123456789012345678901234567890.0000000002"}},
 	{mapping.Field{Name: "double", Type: mapping.Double}, []string{"-1.7976931348623157e308", "5e-324", "0.1", "0.10000000000000002", "1e21"}},

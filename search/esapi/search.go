@@ -83,7 +83,7 @@ var errTimedOut = statusError(http.StatusGatewayTimeout, "the search did not end
 
 func (p *plan) run(ctx context.Context) (*search.Result, error) {
 	if len(p.fieldTypes) == 0 {
-		return &search.Result{}, nil
+		return &search.Result{}, nil // with no aggregations, as in Elasticsearch
 	}
 	result, err := search.Search(ctx, &p.request, p.fieldTypes...)
 	if err == nil && result.TimedOut && p.wholeOrNothing {

@@ -1,14 +1,10 @@
 package esapi
 
 import (
-	"bytes"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
-	"sluice/mapping"
 	"sluice/search"
 )
 
@@ -21,6 +17,7 @@ type selection struct {
 	// anonymous leaves out the id too.
 	anonymous bool
 	fields    []fieldChoice
+	leaves    *leafReader
 }
 
 // fieldChoice is an entry of fields, docvalue_fields or stored_fields. All three read the source,
@@ -137,70 +134,14 @@ func (s *selection) write(w *writer, hit *search.Hit, types fieldTypes, more ...
 	if s.showsSource() {
 		w.bytes = s.projection.Append(w.key("_source").bytes, hit.Source)
 	}
-	found := s.collect(nil, "", hit.Source, types)
+	if s.leaves == nil {
+		s.leaves = &leafReader{choices: s.fields, types: types, known: make(map[string][]*leaf)}
+	}
+	found := s.leaves.read(hit.Source)
 	for _, field := range more {
 		if !slices.ContainsFunc(found, func(f fieldValues) bool { return f.name == field.name }) {
 			found = append(found, field)
 		}
 	}
 	w.fields(found)
-}
-
-// fieldValues is a field's values, as the elements of a JSON array.
-type fieldValues struct {
-	name   string
-	values writer
-}
-
-func (w *writer) fields(fields []fieldValues) {
-	if len(fields) == 0 {
-		return
-	}
-	w.key("fields").open('{')
-	for _, field := range fields {
-		w.name(field.name).open('[')
-		w.raw(field.values.bytes)
-		w.close(']')
-	}
-	w.close('}')
-}
-
-// collect adds the chosen leaves of the value at path to found.
-func (s *selection) collect(found []fieldValues, path string, json []byte, types fieldTypes) []fieldValues {
-	switch json[0] {
-	case '{':
-		for name, member := range search.Members(json) {
-			found = s.collect(found, strings.TrimPrefix(path+"."+string(name), "."), member, types)
-		}
-	case '[':
-		for element := range search.Elements(json) {
-			found = s.collect(found, path, element, types)
-		}
-	case 'n':
-	default:
-		found = s.collectLeaf(found, path, json, types)
-		found = s.collectLeaf(found, path+keywordSuffix, json, types)
-	}
-	return found
-}
-
-func (s *selection) collectLeaf(found []fieldValues, name string, json []byte, types fieldTypes) []fieldValues {
-	chosen := slices.IndexFunc(s.fields, func(choice fieldChoice) bool {
-		return choice.pattern == name || !strings.HasSuffix(name, keywordSuffix) && search.MatchGlob(choice.pattern, name)
-	})
-	if chosen < 0 {
-		return found
-	}
-	at := slices.IndexFunc(found, func(f fieldValues) bool { return f.name == name })
-	if at < 0 {
-		at, found = len(found), append(found, fieldValues{name: name})
-	}
-	if types.typeOf(name) == mapping.Date {
-		if t, err := time.Parse(time.RFC3339, string(bytes.Trim(json, `"`))); err == nil {
-			found[at].values.string(s.fields[chosen].format.print(t))
-			return found
-		}
-	}
-	found[at].values.raw(json)
-	return found
 }

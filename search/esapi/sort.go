@@ -1,6 +1,7 @@
 package esapi
 
 import (
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -187,6 +188,8 @@ func (w *writer) sortValue(key *sortKey, v search.Value, id string) {
 		w.string(id)
 	case v.IsZero():
 		w.literal(key.placeholder())
+	case key.kind == mapping.Long && math.Abs(v.Float()) == 1<<63 && v.String() == key.placeholder():
+		w.string(v.String() + ".0") // or search_after would take it for a missing value
 	case key.Field == search.ScoreField:
 		w.score(float32(v.Float()))
 	case v.Kind() == search.KindTime && key.format != nil:
