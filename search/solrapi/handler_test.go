@@ -48,7 +48,7 @@ func pageThrough(n *node, request string) string {
 func TestMatches(t *testing.T) {
 	n := newStall(t)
 	for request, want := range map[string]string{
-		"q=*:*": "2 10 11", "q=id:[3 TO *]": "10 11", "q=真皮": "2", "q=皮鞋": "2", "q=壳": "11", "q=红米": "10", "q=米红": "",
+		"q=*:*": "2 10 11", "q=id:[3 TO *]": "10 11", "q=真皮": "2", "q=皮鞋": "2", "q=壳": "11", "q=红米": "10", "q=米红": "", "q=title:*红米*": "10", "q=title:新鲜马铃薯*": "10",
 		"q=土豆": "10", "q=runs AND shoe": "2", "q=the": "", "q=id:[3 TO *] AND (-壳)": "10", "q=the AND 红米": "10", "q=price:19.9": "2", "q=price:[-5 TO 0.3}": "11",
 		"q=skus.size:42": "2", `q=title.keyword:"新鲜马铃薯 the 红米"`: "10", "q={!terms f=id}10,x": "10",
 		"defType=edismax&q=新鲜手机&mm=1": "10 11", "defType=edismax&q=新鲜手机&mm=100%": "", "defType=edismax&q=the&bq=*:*": "",

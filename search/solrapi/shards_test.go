@@ -135,6 +135,26 @@ func TestWaitForReachesEveryShard(t *testing.T) {
 	}
 }
 
+func TestCallersKeyReachesShards(t *testing.T) {
+	_, nodes, _ := threeNodes(t)
+	guarded := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer key" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		nodes[1].handler.ServeHTTP(w, r)
+	}))
+	defer guarded.Close()
+	nodes[0].configure(nil, guarded.URL+"/solr/shop")
+	for key, want := range map[string]int{"key": http.StatusOK, "other": http.StatusUnauthorized} {
+		request := httptest.NewRequest(http.MethodGet, "/solr/shop/select?q=apple&shards.tolerant=true&shards=shop,"+guarded.URL+"/solr/shop", nil)
+		request.Header.Set("Authorization", "Bearer "+key)
+		if reply := nodes[0].serve(request); reply.Code != want {
+			t.Errorf("with %q the reply is %d %s", key, reply.Code, reply.Body)
+		}
+	}
+}
+
 func TestExportThatFailsMidwayIsNotComplete(t *testing.T) {
 	_, nodes, _ := threeNodes(t)
 	cutting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
