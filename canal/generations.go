@@ -26,7 +26,8 @@ func (ix *index) grant(ctx context.Context, w *wishes) error {
 			g.start(ctx, w)
 		}
 	}
-	for len(ix.garbage) > 0 && err == nil {
+	// A cluster goes on serving what is left of a lost generation, until another takes its name.
+	for len(ix.garbage) > 0 && err == nil && (ix.embedded || ix.live != nil) {
 		if err = ix.store.Drop(ctx, ix.garbage[0]); err == nil {
 			ix.garbage = ix.garbage[1:]
 		}
