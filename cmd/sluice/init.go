@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -68,7 +69,7 @@ func (a *app) initialize(ctx context.Context, connection migrate.Connection, wan
 func readTables(ctx context.Context, connection migrate.Connection, password string) ([]*mapping.Table, error) {
 	server, err := source.Connect(ctx, source.Config{Addresses: []string{connection.Address}, User: connection.User, Password: password})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\ninit takes these from --address, --user and %s", err, migrate.PasswordVariable)
 	}
 	defer server.Close()
 	names, err := server.TableNames(ctx, connection.Database)
@@ -76,7 +77,7 @@ func readTables(ctx context.Context, connection migrate.Connection, password str
 		return nil, err
 	}
 	if len(names) == 0 {
-		return nil, usageErrorf("%s can see no table in the database %q; check its name, and the SELECT grant", connection.User, connection.Database)
+		return nil, usageErrorf("the user %q can see no table in the database %q; check its name, and the SELECT grant", connection.User, connection.Database)
 	}
 	tables := make([]*mapping.Table, len(names))
 	for i, name := range names {

@@ -21,8 +21,7 @@ export async function request(path, { body, method = body ? "POST" : "GET", sign
   const headers = {};
   if (hasKey()) headers.Authorization = `Bearer ${sessionStorage.getItem(keyItem)}`;
   if (body) headers["Content-Type"] = "application/json";
-  // Without credentials, a 401 does not make the browser ask for a password of its own accord.
-  const response = await fetch(urlOf(path), { method, headers, body: JSON.stringify(body), signal, credentials: "omit" });
+  const response = await fetch(urlOf(path), { method, headers, body: JSON.stringify(body), signal });
   const text = await response.text();
   if (!response.ok) throw new APIError(response.status, reasonIn(text) ?? `${response.status} ${response.statusText}`);
   return JSON.parse(text, exact ? keepDigits : undefined);
