@@ -15,10 +15,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"sluice/search/analysis"
 )
@@ -98,8 +100,8 @@ func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 	quietScorch(t)
 	random := rand.New(rand.NewPCG(1, 1))
 	files, docs := soundIndex(t)
-	for name, data := range files {
-		tries := 5
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data, tries := files[name], 5
 		if name == rootFile {
 			tries = 400
 		}
@@ -119,6 +121,29 @@ func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 				equal(t, "checkpoint", string(x.Checkpoint()), soundCheckpoint)
 			}
 		}
+	}
+}
+
+func TestAMergeDoesNotLaunderLaterDamage(t *testing.T) {
+	x, dir := create(t, noteSchema)
+	write(t, x, notes(0, 100), nil, "")
+	must(t, x.Sync(t.Context()))
+	names, _ := filepath.Glob(filepath.Join(dir, "*.zap"))
+	data, err := os.ReadFile(names[0])
+	must(t, err)
+	file, err := os.OpenFile(names[0], os.O_WRONLY, 0)
+	must(t, err)
+	_, err = file.WriteAt([]byte("b"), int64(bytes.Index(data, []byte("a a"))))
+	must(t, errors.Join(err, file.Close()))
+
+	// A small index is merged as soon as it has a second file.
+	write(t, x, notes(100, 200), nil, "")
+	select {
+	case <-x.flusher.dead.Done():
+	case <-time.After(time.Minute):
+	}
+	if _, err := x.Write(t.Context(), notes(200, 201), nil, nil); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }
 

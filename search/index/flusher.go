@@ -49,7 +49,7 @@ type flusher struct {
 	stopped              bool
 	persistErr, mergeErr error // each lasts until the next success
 
-	// dead ends when one of scorch's loops has panicked, as bolt makes them do on a damaged file.
+	// dead ends when a merge finds damage, or one of scorch's loops panics, as bolt does on a damaged file.
 	dead context.Context
 	die  context.CancelCauseFunc
 }
@@ -183,11 +183,15 @@ func (f *flusher) mayMerge() bool {
 
 func never() bool { return false }
 
+func (f *flusher) onDamage(err error) {
+	f.update(func() { f.die(fmt.Errorf("%w: %w", ErrDamaged, err)) })
+}
+
 func (f *flusher) onError(err error, _ string) {
 	cause, _ := errors.AsType[*scorch.ScorchError](err)
 	switch {
 	case errors.Is(err, scorch.ErrAsyncPanic):
-		f.update(func() { f.die(fmt.Errorf("%w: %w", ErrDamaged, err)) })
+		f.onDamage(err)
 	case errors.Is(err, scorch.ErrCleanup): // tried again after the next round
 	case cause != nil && cause.Source == "merger":
 		f.update(func() { f.mergeErr = errors.New(cause.ErrMsg) })

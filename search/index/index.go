@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
@@ -152,6 +153,11 @@ func (x *Index) Close() error {
 	case err := <-done:
 		return err
 	case <-x.flusher.dead.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(time.Second):
 		return context.Cause(x.flusher.dead)
 	}
 }

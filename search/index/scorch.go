@@ -40,7 +40,7 @@ func openScorch(dir string, open opener, queue *bleve.AnalysisQueue, f *flusher)
 		"unsafe_batch":        true, // Sync waits for the disk, not every Write
 		"forceSegmentType":    segment.Plugin{}.Type(),
 		"forceSegmentVersion": segment.FormatVersion,
-		"segmentConfig":       map[string]any{segment.OpenerKey: open},
+		"segmentConfig":       map[string]any{segment.HooksKey: segment.Hooks{Open: open, Damaged: f.onDamage}},
 		// Under steady writes, merged-away files are removed only once there are this many in all.
 		"scorchPersisterOptions": map[string]any{"PersisterNapUnderNumFiles": 64},
 		// A search pays for each segment and a merge is cheap, so few are kept: two for each eightfold size.

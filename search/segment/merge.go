@@ -3,6 +3,7 @@ package segment
 import (
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -61,11 +62,6 @@ func newMerger(inputs []Input, out *output, cancel <-chan struct{}) *merger {
 	for _, in := range inputs {
 		m.given = append(m.given, &mergeInput{Input: in, newDocs: make([]uint32, in.Docs())})
 	}
-	m.inputs = slices.Clone(m.given)
-	slices.SortFunc(m.inputs, func(a, b *mergeInput) int { return CompareIDs(a.firstID(), b.firstID()) })
-	for i, in := range m.inputs {
-		in.keyPlace.input, in.docPlace.input = i, i
-	}
 	return m
 }
 
@@ -78,18 +74,34 @@ func (s *Segment) firstID() []byte {
 
 // WriteTo runs the merge into a file.
 func (m *merger) WriteTo(file io.Writer) (size int64, err error) {
-	// Scorch merges on goroutines that recover nothing, where a fault in one index would end them all.
+	// Reading a mapped file faults if it was cut short, and scorch merges on goroutines that recover nothing.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("the merge failed: %v", fault)
+			err = fmt.Errorf("%w: %v", ErrDamaged, fault)
 		}
 	}()
+	// Else what went bad on the disk since it was opened would get a fresh checksum.
+	for _, in := range m.given {
+		if err := verify(in.data); err != nil {
+			return 0, err
+		}
+	}
 	m.out.file = file
 	err = m.write()
 	return int64(m.out.spilled), err
 }
 
+func (m *merger) orderInputs() {
+	m.inputs = slices.Clone(m.given)
+	slices.SortFunc(m.inputs, func(a, b *mergeInput) int { return CompareIDs(a.firstID(), b.firstID()) })
+	for i, in := range m.inputs {
+		in.keyPlace.input, in.docPlace.input = i, i
+	}
+}
+
 func (m *merger) write() error {
+	m.orderInputs()
 	m.numberDocuments()
 	writeDocuments(m.out, m)
 	writeSources(m.out, m, m.codec)

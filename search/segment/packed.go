@@ -72,17 +72,13 @@ func appendPacked[T uint32 | uint64](dst []byte, values []T, width uint) []byte 
 	at, end := len(dst), len(dst)+packedSize(len(values), width)
 	dst = slices.Grow(dst, end+8-at)[:end+8]
 	var word uint64
-	var used uint
+	var used uint // bits of word, which is under eight between values
 	for _, value := range values {
-		word |= uint64(value) << (used & 63)
-		if used += width; used >= 64 {
-			binary.LittleEndian.PutUint64(dst[at:], word)
-			at += 8
-			used -= 64
-			word = uint64(value) >> (width - used)
-		}
+		word |= uint64(value) << (used & 7)
+		binary.LittleEndian.PutUint64(dst[at:], word)
+		used += width
+		at, word, used = at+int(used/8), word>>(used&^7), used&7
 	}
-	binary.LittleEndian.PutUint64(dst[at:], word)
 	return dst[:end]
 }
 

@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"errors"
+
 	"github.com/RoaringBitmap/roaring/v2"
 	index "github.com/blevesearch/bleve_index_api"
 	scorch "github.com/blevesearch/scorch_segment_api/v2"
@@ -9,9 +11,24 @@ import (
 // Plugin is the segment type, to be registered with scorch.
 type Plugin struct{}
 
-// OpenerKey is the key in scorch's segment configuration of a func(path string) (*File, error)
-// that is called in place of Open.
-const OpenerKey = "opener"
+// Hooks go in scorch's segment configuration, under HooksKey. Scorch keeps only the text of the
+// errors that the Plugin returns, so this is how their causes reach the index.
+type Hooks struct {
+	// Open is called in place of the function of that name.
+	Open func(path string) (*File, error)
+	// Damaged is told when a merge finds that a segment has changed since it was opened.
+	Damaged func(error)
+}
+
+// HooksKey is the key of the Hooks.
+const HooksKey = "hooks"
+
+func hooksOf(config map[string]any) Hooks {
+	if hooks, ok := config[HooksKey].(Hooks); ok {
+		return hooks
+	}
+	return Hooks{Open: Open, Damaged: func(error) {}}
+}
 
 // Merges of largeMerge bytes take turns in the whole process, so that its memory does not grow with
 // the number of indexes.
@@ -39,13 +56,9 @@ func (Plugin) NewUsing(docs []index.Document, _ map[string]any) (scorch.Segment,
 // Open opens a File.
 func (p Plugin) Open(path string) (scorch.Segment, error) { return p.OpenUsing(path, nil) }
 
-// OpenUsing opens a File, through the function under OpenerKey if there is one.
+// OpenUsing is Open with Hooks.
 func (Plugin) OpenUsing(path string, config map[string]any) (scorch.Segment, error) {
-	open, ok := config[OpenerKey].(func(string) (*File, error))
-	if !ok {
-		open = Open
-	}
-	f, err := open(path)
+	f, err := hooksOf(config).Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +72,9 @@ func (p Plugin) Merge(segments []scorch.Segment, deleted []*roaring.Bitmap, path
 	return p.MergeUsing(segments, deleted, path, cancel, stats, nil)
 }
 
-// MergeUsing is Merge.
+// MergeUsing is Merge with Hooks.
 func (Plugin) MergeUsing(segments []scorch.Segment, deleted []*roaring.Bitmap, path string,
-	cancel chan struct{}, _ scorch.StatsReporter, _ map[string]any,
+	cancel chan struct{}, _ scorch.StatsReporter, config map[string]any,
 ) ([][]uint64, uint64, error) {
 	inputs := make([]Input, len(segments))
 	for i, s := range segments {
@@ -77,6 +90,9 @@ func (Plugin) MergeUsing(segments []scorch.Segment, deleted []*roaring.Bitmap, p
 	}
 	m := newMerger(inputs, new(output), cancel)
 	if err := WriteFile(path, m); err != nil {
+		if errors.Is(err, ErrDamaged) {
+			hooksOf(config).Damaged(err)
+		}
 		return nil, 0, err
 	}
 	newDocs := make([][]uint64, len(inputs))
