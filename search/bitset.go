@@ -93,9 +93,12 @@ func (s bitset) within(span span) bitset {
 func (s bitset) appendTo(dst []uint32, base uint32) []uint32 {
 	const unrolled = 4
 	at := len(dst)
-	dst = slices.Grow(dst, int(s.countWithout(nil))+unrolled)
 	dst = dst[:cap(dst)]
 	for _, word := range s {
+		if len(dst) < at+64 {
+			dst = slices.Grow(dst[:at], 64)
+			dst = dst[:cap(dst)]
+		}
 		// Writing a few too many costs less than a branch on how many there are.
 		end := at + bits.OnesCount64(word)
 		for ; at < end; at += unrolled {

@@ -87,25 +87,17 @@ func (n *conjunction) dropExcluded(docs []uint32) []uint32 {
 // score takes the lead last, since that is where the documents usually come from.
 func (n *conjunction) score(docs []uint32, scores []float64) []uint32 {
 	docs = n.dropExcluded(docs)
-	before, added := n.scratch.docs.take(len(docs)), n.scratch.scores.take(len(docs))
+	tested, added := n.scratch.docs.take(len(docs)), n.scratch.scores.take(len(docs))
 	docs = n.active[1%len(n.active)].score(docs, scores)
 	for i := 2; i <= len(n.active); i++ {
-		copy(before, docs)
-		docs = n.active[i%len(n.active)].score(docs, added)
-		at := 0
-		for j, doc := range docs {
-			for before[at] != doc {
-				at++
-			}
-			scores[j] = scores[at] + added[j]
+		places := toPlaces(n.active[i%len(n.active)].score(append(tested[:0], docs...), added), docs)
+		for j, at := range places {
+			docs[j], scores[j] = docs[at], scores[at]+added[j]
 		}
+		docs = docs[:len(places)]
 	}
 	if n.optionalCost > 0 {
-		at := 0
-		for j, doc := range n.optional.score(append(before[:0], docs...), added) {
-			for docs[at] != doc {
-				at++
-			}
+		for j, at := range toPlaces(n.optional.score(append(tested[:0], docs...), added), docs) {
 			scores[at] += added[j]
 		}
 	}
@@ -113,7 +105,7 @@ func (n *conjunction) score(docs []uint32, scores []float64) []uint32 {
 		scores[i] = rounded(scores[i])
 	}
 	n.scratch.scores.give(added)
-	n.scratch.docs.give(before)
+	n.scratch.docs.give(tested)
 	return docs
 }
 

@@ -84,15 +84,6 @@ func clip(docs []uint32, s span) (from, to int) {
 	return from, to
 }
 
-// countBelow is a binary search in docs, which is not empty, with no branch to mispredict.
-func countBelow(docs []uint32, limit uint32) int {
-	at := 0
-	for n := len(docs); n > 1; n -= n / 2 {
-		at += n / 2 & int((int64(docs[at+n/2-1])-int64(limit))>>63)
-	}
-	return at - int((int64(docs[at])-int64(limit))>>63)
-}
-
 func (c *cursor) appendSpan(dst []uint32, s span) []uint32 {
 	for block := c.seek(s.from); c.overlaps(block, s); block++ {
 		docs := c.load(block)
@@ -161,9 +152,6 @@ func (c *cursor) locate(block []uint32, wanted *[]uint32, last uint32, places *[
 	*wanted = docs[taken:]
 	return found
 }
-
-// isEqual returns 1 or 0.
-func isEqual(a, b uint32) int { return int((uint64(a^b) - 1) >> 63) }
 
 // appendPositions appends the term's positions in a document, if it has any.
 func (c *cursor) appendPositions(dst []uint32, doc uint32) []uint32 {

@@ -21,11 +21,12 @@ type termCount struct {
 // termSelection keeps the first terms by their counts and keys.
 type termSelection struct {
 	*selection[termCount]
-	keys []byte
+	byCount bool
+	keys    []byte
 }
 
 func newTermSelection(wanted int, order []BucketOrder) *termSelection {
-	return &termSelection{selection: newSelection(wanted, func(a, b termCount) int {
+	return &termSelection{byCount: slices.Equal(order, commonestFirst), selection: newSelection(wanted, func(a, b termCount) int {
 		for _, level := range order {
 			c := cmp.Compare(a.count, b.count)
 			if level.By == BucketKey {
@@ -42,8 +43,14 @@ func newTermSelection(wanted int, order []BucketOrder) *termSelection {
 	})}
 }
 
-// offer copies the key if it takes the term.
+// offer takes terms in the order of their keys. It copies the key if it keeps the term.
 func (s *termSelection) offer(key []byte, count int64) {
+	if !s.byCount || !s.full || count > s.items[s.wanted-1].count {
+		s.consider(key, count)
+	}
+}
+
+func (s *termSelection) consider(key []byte, count int64) {
 	if s.admits(termCount{key, count}) {
 		if s.keys = s.keys[len(s.keys):]; cap(s.keys) < len(key) {
 			s.keys = make([]byte, 0, max(len(key), 1024))
@@ -231,8 +238,9 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 		order, wanted, least = nil, MaxBuckets+1, min(least, 1)
 	}
 	result, chosen := Aggregate{Missing: counts.missing}, newTermSelection(wanted, order)
+	unfiltered := p.Prefix == "" && p.filter.accept == nil
 	for key, count := range counts.all() {
-		if count >= least && p.filter.holds(key) {
+		if count >= least && (unfiltered || p.filter.holds(key)) {
 			result.Other += count
 			chosen.offer(key, count)
 		}

@@ -61,10 +61,18 @@ func (t *textField) averageLength() float32 {
 	return float32(float64(max(t.counts.Length, 1)) / float64(max(t.counts.Docs, 1)))
 }
 
+// lengths has the length that each norm stands for.
+var lengths = func() (table [256]float32) {
+	for norm := range table {
+		table[norm] = float32(segment.Length(byte(norm)))
+	}
+	return table
+}()
+
 func (t *textField) weigh() {
 	average := t.averageLength()
-	for norm := range t.inverseNorms {
-		t.inverseNorms[norm] = 1 / (saturation * (1 - lengthPenalty + lengthPenalty*float32(segment.Length(byte(norm)))/average))
+	for norm, length := range &lengths {
+		t.inverseNorms[norm] = 1 / (saturation * (1 - lengthPenalty + lengthPenalty*length/average))
 	}
 }
 

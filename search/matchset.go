@@ -119,13 +119,16 @@ func (p *matchPart) runs(s *scratch, column *segment.Column, mode counting) (run
 // counts returns the count for no value, and then that of each ordinal.
 func (p *matchPart) counts(s *scratch, column *segment.Column, mode counting) []uint32 {
 	counts := s.docs.take(int(column.Len()) + 1)
-	if !p.all || column.Multi() {
-		clear(counts)
+	switch clear(counts); {
+	case column.Multi():
 		p.eachOrdinals(s, column, mode, func(ordinals []uint32) {
 			for _, ordinal := range ordinals {
 				counts[ordinal+1]++
 			}
 		})
+		return counts
+	case !p.all:
+		column.Count(counts, p.docs)
 		return counts
 	}
 	counts[0] = p.leaf.Docs() - (column.Rank(column.Len()) - column.Rank(0))

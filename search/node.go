@@ -55,28 +55,6 @@ func (s span) appendTo(dst []uint32) []uint32 {
 	return dst
 }
 
-// narrow applies keep to the part of docs from start on.
-func narrow(docs []uint32, start int, keep func([]uint32) []uint32) []uint32 {
-	if start == len(docs) {
-		return docs
-	}
-	return docs[:start+len(keep(docs[start:]))]
-}
-
-// subtract keeps, in place, the documents that are not among unwanted, which are all among docs.
-func subtract(docs, unwanted []uint32) []uint32 {
-	kept := 0
-	for _, doc := range docs {
-		if len(unwanted) > 0 && unwanted[0] == doc {
-			unwanted = unwanted[1:]
-			continue
-		}
-		docs[kept] = doc
-		kept++
-	}
-	return docs[:kept]
-}
-
 // rounded makes a float32 value of a score.
 func rounded(score float64) float64 { return float64(float32(score)) }
 

@@ -18,8 +18,6 @@ type scratch struct {
 
 	postings     []*segment.Postings
 	usedPostings int
-	// window is for sorting the documents of one span.
-	window [maxSpan / 64]uint64
 	// places finds a document's place in a block of postings by its low bits. Stale entries do no
 	// harm, since the reader checks them against the block.
 	places [1 << 14]uint8
@@ -55,18 +53,6 @@ func (s *scratch) clearSet(set *bitset, docs uint32) {
 		s.lentSets = append(s.lentSets, set)
 	}
 	*set = set.cleared(docs)
-}
-
-// sortDistinct sorts, in place, the part of docs from start on, which is in the span, and removes repeats.
-func (s *scratch) sortDistinct(docs []uint32, start int, span span) []uint32 {
-	const docsPerComparison = 2048
-	if part := docs[start:]; len(part) <= int(span.len()/docsPerComparison) {
-		slices.Sort(part)
-		return docs[:start+len(slices.Compact(part))]
-	}
-	window := bitset(s.window[:]).cleared(span.len())
-	window.add(docs[start:], span.from)
-	return window.appendTo(docs[:start], span.from)
 }
 
 // buffers is a stack of spare slices.

@@ -34,7 +34,7 @@ func (s *selection[T]) add(item T) {
 
 func (s *selection[T]) sorted() []T {
 	slices.SortFunc(s.items, s.compare)
-	if len(s.items) >= s.wanted {
+	if len(s.items) >= s.wanted && s.wanted > 0 {
 		s.items, s.full = s.items[:s.wanted], true
 	}
 	return s.items

@@ -184,11 +184,16 @@ func (b *bm25) appendReaching(dst []uint32, c *cursor, s span, floor float64) []
 }
 
 func (b *bm25) appendStrong(dst, docs, freqs []uint32, least float32) []uint32 {
-	kept, norms, bound := len(dst), b.norms, math.Float32bits(least)
+	// The norms are fetched first, so that the processor need not wait for each in turn.
+	var norms [segment.BlockSize]byte
+	for i, doc := range docs {
+		norms[i] = b.norms[doc]
+	}
+	kept, bound := len(dst), math.Float32bits(least)
 	dst = slices.Grow(dst, len(docs))[:kept+len(docs)]
 	for i, doc := range docs {
 		dst[kept] = doc
-		kept += int(^(math.Float32bits(b.strength(float32(freqs[i]), norms[doc])) - bound) >> 31)
+		kept += int(^(math.Float32bits(b.strength(float32(freqs[i]), norms[i])) - bound) >> 31)
 	}
 	return dst[:kept]
 }

@@ -32,33 +32,6 @@ func (n *union) open(l *leaf) uint32 {
 // leads returns the cheapest parts that have every match between them.
 func (n *union) leads() []child { return n.active[:max(0, len(n.active)-n.least+1)] }
 
-// gatherer joins ascending lists of documents in a span, which are appended to docs one after another.
-type gatherer struct {
-	scratch *scratch
-	span    span
-	docs    []uint32
-	start   int
-	lists   int
-}
-
-// took takes docs with one more list. It sorts along the way, so that thousands of lists need no more
-// room than a few.
-func (g *gatherer) took(docs []uint32) {
-	if len(docs) > len(g.docs) {
-		g.lists++
-	}
-	if g.docs = docs; len(docs)-g.start > 2*maxSpan {
-		g.docs = g.sorted()
-	}
-}
-
-func (g *gatherer) sorted() []uint32 {
-	if g.lists <= 1 {
-		return g.docs
-	}
-	return g.scratch.sortDistinct(g.docs, g.start, g.span)
-}
-
 func (n *union) matches(dst []uint32, s span) []uint32 {
 	if len(n.active) > 1 && n.least == 1 && n.leaf.isDense(n.active[len(n.active)-1].cost) {
 		set := n.scratch.setOf(n, s)
@@ -241,17 +214,15 @@ func (s *scratch) newTally(docs []uint32, scoring bool) tally {
 
 func (t *tally) add(n node) {
 	copy(t.matched, t.docs)
-	at := 0
-	for i, doc := range keepOrScore(n, t.matched, t.scores) {
-		for t.docs[at] != doc {
-			at++
-		}
-		if t.counts[at]++; t.scores != nil {
-			t.sums[at] += t.scores[i]
-			if t.scores[i] > t.bests[at] {
-				t.bests[at] = t.scores[i]
-			}
-		}
+	places := toPlaces(keepOrScore(n, t.matched, t.scores), t.docs)
+	for _, at := range places {
+		t.counts[at]++
+	}
+	if t.scores == nil {
+		return
+	}
+	for i, at := range places {
+		t.sums[at], t.bests[at] = t.sums[at]+t.scores[i], max(t.bests[at], t.scores[i])
 	}
 }
 

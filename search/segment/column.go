@@ -3,6 +3,7 @@ package segment
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/blevesearch/vellum"
@@ -133,16 +134,37 @@ func (c *Column) Ordinal(doc uint32) uint32 {
 
 // Gather sets dst[i] to the Ordinal of docs[i].
 func (c *Column) Gather(dst, docs []uint32) {
-	ordinals, bias, count := c.ordinals, c.keys.first+1, c.keys.count
-	dst = dst[:len(docs)]
-	for i, doc := range docs {
-		ordinal := uint32(ordinals.at(doc)) - bias
+	c.ordinals.gather(dst, docs)
+	bias, count := c.keys.first+1, c.keys.count
+	for i, stored := range dst[:len(docs)] {
+		ordinal := stored - bias
 		if ordinal >= count {
 			ordinal = Missing
 		}
 		dst[i] = ordinal
 	}
 }
+
+// Count adds one to counts[0] for each document without a value, and to counts[1+ordinal] for each other.
+func (c *Column) Count(counts, docs []uint32) {
+	var stored [gathered]uint32
+	first := c.keys.first
+	counts = counts[:1+c.keys.count]
+	for part := range slices.Chunk(docs, gathered) {
+		c.ordinals.gather(stored[:], part)
+		for _, value := range stored[:len(part)] {
+			if slot := uint(value - first); slot < uint(len(counts)) {
+				counts[slot]++
+			} else {
+				counts[0]++
+			}
+		}
+	}
+}
+
+// gathered is how many ordinals are fetched before any is used. Where each is used at once, the
+// processor waits for memory about twice as long.
+const gathered = 256
 
 // AppendOrdinals appends a document's ordinals to dst, ascending.
 func (c *Column) AppendOrdinals(dst []uint32, doc uint32) []uint32 {
@@ -168,9 +190,13 @@ func (c *Column) Filter(docs []uint32, first, end uint32) []uint32 {
 	ordinals, bias, width := c.ordinals, c.keys.first+1+first, max(first, end)-first
 	kept := 0
 	if !c.multi {
-		for _, doc := range docs {
-			docs[kept] = doc
-			kept += int((uint64(uint32(ordinals.at(doc))-bias) - uint64(width)) >> 63) // no branch to mispredict
+		var stored [gathered]uint32
+		for part := range slices.Chunk(docs, gathered) {
+			ordinals.gather(stored[:], part)
+			for i, doc := range part {
+				docs[kept] = doc
+				kept += int((uint64(stored[i%gathered]-bias) - uint64(width)) >> 63) // no branch to mispredict
+			}
 		}
 		return docs[:kept]
 	}

@@ -23,6 +23,18 @@ func (p *packed) at(i uint32) uint64 {
 	return binary.LittleEndian.Uint64(p.data[bit>>3:]) >> (bit & 7) & p.mask
 }
 
+// gather sets dst[i] to the integer at places[i]. They must fit in 32 bits. No step waits for another,
+// so the processor fetches many at once.
+func (p *packed) gather(dst, places []uint32) {
+	data, width, mask := p.data, p.width, uint32(p.mask)
+	dst = dst[:len(places)]
+	for i, place := range places {
+		bit := uint(place) * width
+		at := bit >> 3
+		dst[i] = uint32(binary.LittleEndian.Uint64(data[at:at+8:at+8])>>(bit&7)) & mask
+	}
+}
+
 // read fills dst with the integers from index from on. They must fit in 32 bits.
 func (p *packed) read(dst []uint32, from uint32) { unpack(dst, p.data, uint(from)*p.width, p.width) }
 
