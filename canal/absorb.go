@@ -17,6 +17,9 @@ func (a *applier) absorb(ctx context.Context, e entry) error {
 	a.ticket.Position, a.ticket.Anonymous = e.End, e.anonymous
 	a.journal.advance(a.ticket)
 
+	if !a.cp.Repeats.IsZero() && !e.GTID.IsZero() && a.cp.Repeats.Contains(e.GTID) {
+		e.Transaction, e.idle = &binlog.Transaction{End: e.End, Kind: e.Kind, Committed: e.Committed}, true
+	}
 	marked := a.xa.marksFor(e.Transaction, &a.work.marks)
 	for _, item := range e.Items {
 		if err := a.absorbItem(e.Transaction, item, marked); err != nil {
@@ -24,7 +27,7 @@ func (a *applier) absorb(ctx context.Context, e entry) error {
 		}
 		marked.bound(a.plan)
 		if a.work.bytes >= 4*batchBytes { // compressed or repetitive rows give far more than they took
-			if err := a.write(ctx, false); err != nil {
+			if err := a.writeEarly(ctx); err != nil {
 				return err
 			}
 		}
@@ -35,6 +38,9 @@ func (a *applier) absorb(ctx context.Context, e entry) error {
 	a.endXA(e.Transaction)
 	if a.cp.Position = e.End; len(a.cp.Stale) > 0 && !e.End.Before(a.cp.Until) {
 		a.cp.Stale, a.cp.Until = nil, position.Coordinates{}
+	}
+	if !e.End.Before(a.cp.RepeatsUntil) {
+		a.cp.Repeats, a.cp.RepeatsUntil = position.GTIDs{}, position.Coordinates{}
 	}
 	a.progressed = a.progressed || a.cp.Repair == nil
 	a.noteTime(e)

@@ -59,8 +59,11 @@ type applier struct {
 	repairing, catchingUp bool
 	// nextSince is the position before the first cause of cp.Next. repairedTo is that of a repair which has just ended.
 	nextSince, repairedTo position.Coordinates
-	savedAt, choresAt     time.Time
-	saveEvery             time.Duration
+	// unsaved reports that the sink has an older checkpoint.
+	unsaved           bool
+	savedAt, choresAt time.Time
+	// saveEvery is zero while each batch must have its checkpoint, since the stored one is not Ahead.
+	saveEvery time.Duration
 }
 
 // call is something that another goroutine needs done in the applier's turn.
@@ -80,6 +83,9 @@ func newApplier(g *generation, l *link, plan *mapping.Plan, reader *source.Reade
 
 func (a *applier) run(ctx context.Context) error {
 	a.unsaved = true
+	if err := a.findHorizon(ctx); err != nil {
+		return err
+	}
 	if err := a.commit(ctx); err != nil {
 		return err
 	}
@@ -161,19 +167,25 @@ func (a *applier) do(ctx context.Context, run func(context.Context) error) error
 	}
 }
 
-func (a *applier) chores(ctx context.Context) (err error) {
+// findHorizon bounds the lead of the documents that have been written so far.
+func (a *applier) findHorizon(ctx context.Context) error {
+	if !a.Ahead || a.cp.Repair != nil {
+		return nil
+	}
+	end, err := a.link.End(ctx)
+	if err == nil {
+		a.lead, a.unsaved = lead{Horizon: end}, true
+	}
+	return err
+}
+
+func (a *applier) chores(ctx context.Context) error {
 	if time.Since(a.choresAt) < chorePeriod {
 		return nil
 	}
 	a.choresAt = time.Now()
-	if a.ahead && !a.repairing {
-		if a.horizon, err = a.link.End(ctx); err != nil {
-			return err
-		}
-		a.ahead = false
-	}
-	if a.ix.embedded {
-		return nil
+	if err := a.findHorizon(ctx); err != nil || a.ix.embedded {
+		return err
 	}
 	return a.persist(ctx, func() error { // this is also how a quiet index learns that it was deleted
 		documents, err := a.sink.Count(ctx)

@@ -30,6 +30,9 @@ type checkpoint struct {
 	Server         string            `json:"server"`
 	ServerHasGTIDs bool              `json:"server_has_gtids,omitempty"`
 	Position       position.Position `json:"position"`
+	// Up to RepeatsUntil, the binlog may hold Repeats: transactions that were applied from an earlier server.
+	Repeats      position.GTIDs       `json:"repeats,omitzero"`
+	RepeatsUntil position.Coordinates `json:"repeats_until,omitzero"`
 	// Tables are as they were at Position, but for the Stale ones, which are as they were at Until.
 	// Up to there, their events are passed over.
 	Tables tableSet             `json:"tables"`
@@ -46,7 +49,16 @@ type checkpoint struct {
 // storedCheckpoint is what a sink keeps.
 type storedCheckpoint struct {
 	checkpoint
+	lead
 	Rejected []Rejection `json:"rejected,omitempty"`
+}
+
+// lead says which transactions past a checkpoint its documents may reflect, as a read of MySQL does.
+// A server that takes over may never have had those.
+type lead struct {
+	// Ahead stands for any. Without it there are only those up to Horizon.
+	Ahead   bool                 `json:"ahead,omitempty"`
+	Horizon position.Coordinates `json:"horizon,omitzero"`
 }
 
 func decodeCheckpoint(data []byte) (*storedCheckpoint, error) {

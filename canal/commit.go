@@ -11,28 +11,56 @@ import (
 )
 
 const (
-	// A checkpoint goes with documents at most every savePeriod, and by itself at most every
-	// idleSavePeriod. A large one waits longer, so that no more than saveRate bytes a second are spent on it.
-	savePeriod     = 100 * time.Millisecond
+	// An embedded index gets a checkpoint of up to smallCheckpoint bytes with each batch. Any other goes
+	// at most every savePeriod, and no faster than saveRate bytes a second.
+	smallCheckpoint = 8 << 10
+	savePeriod      = 100 * time.Millisecond
+	saveRate        = 2 << 20
+	// idleSavePeriod spaces the checkpoints that go with no documents.
 	idleSavePeriod = time.Second
-	saveRate       = 2 << 20
 )
 
 // commit writes the work, which holds no more marks, and makes its checkpoint the generation's.
 func (a *applier) commit(ctx context.Context) error {
 	a.oweRepairs()
 	a.unsaved = a.unsaved || len(a.work.outcomes) > 0 || a.cp.Position != a.committed.Position || a.cp.Repair != a.committed.Repair
-	wait := max(a.saveEvery, savePeriod)
+	wait := a.saveEvery
 	if len(a.work.outcomes) == 0 {
 		wait = max(wait, idleSavePeriod)
 	}
-	ahead := a.ahead
-	if err := a.write(ctx, a.unsaved && time.Since(a.savedAt) >= wait); err != nil {
+	var save *checkpoint
+	if a.unsaved && time.Since(a.savedAt) >= wait {
+		save = &a.cp
+	}
+	if err := a.write(ctx, save); err != nil {
+		a.Ahead = true // some of it may have been written
 		return err
 	}
-	a.ahead = ahead
 	a.publish()
 	return nil
+}
+
+// writeEarly writes the outcomes so far, under the last checkpoint.
+func (a *applier) writeEarly(ctx context.Context) error {
+	a.Ahead = true
+	if a.saveEvery > 0 {
+		return a.write(ctx, nil)
+	}
+	return a.write(ctx, &a.committed)
+}
+
+// stamp encodes a checkpoint. One that later batches may come without, or that is stored late, says that it is Ahead.
+func (a *applier) stamp(cp *checkpoint) (data []byte, every time.Duration) {
+	if a.ix.embedded && a.saveEvery == 0 {
+		if data = a.encode(cp, a.lead); len(data) <= smallCheckpoint {
+			return data, 0
+		}
+	}
+	data = a.encode(cp, lead{Ahead: true})
+	if a.ix.embedded && len(data) <= smallCheckpoint {
+		return data, 0
+	}
+	return data, max(savePeriod, time.Second*time.Duration(len(data))/saveRate)
 }
 
 // oweRepairs moves the work's causes to the checkpoint. A pass that is under way goes on, or a
@@ -79,17 +107,16 @@ func (a *applier) publish() {
 
 // write hands the work's outcomes to the sink. A rejected document's outdated version goes, and the
 // rejection is in every later checkpoint.
-func (a *applier) write(ctx context.Context, withCheckpoint bool) error {
+func (a *applier) write(ctx context.Context, save *checkpoint) error {
 	outcomes := a.work.outcomes
-	for len(outcomes) > 0 || withCheckpoint {
+	for len(outcomes) > 0 || save != nil {
 		if err := a.noteRejections(outcomes); err != nil {
 			return err
 		}
-		batch := batchOf(outcomes)
-		if withCheckpoint {
-			batch.Checkpoint = a.encode(&a.cp)
+		batch, every := batchOf(outcomes), a.saveEvery
+		if a.written = true; save != nil {
+			batch.Checkpoint, every = a.stamp(save)
 		}
-		a.ahead, a.written = true, true
 		err := a.persist(ctx, func() error { return a.sink.Write(ctx, batch) })
 		refused, partly := errors.AsType[*sink.RefusedError](err)
 		if err != nil && (!partly || len(batch.Put) == 0) {
@@ -102,8 +129,8 @@ func (a *applier) write(ctx context.Context, withCheckpoint bool) error {
 			outcomes = refusedOutcomes(outcomes, refused)
 			continue
 		}
-		if withCheckpoint {
-			a.unsaved, a.savedAt, a.saveEvery = false, time.Now(), time.Second*time.Duration(len(batch.Checkpoint))/saveRate
+		if save != nil {
+			a.unsaved, a.savedAt, a.saveEvery = save != &a.cp, time.Now(), every
 		}
 		break
 	}

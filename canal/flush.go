@@ -37,7 +37,7 @@ func (a *applier) flush(ctx context.Context) error {
 	case a.work.count() == 0 && !a.split:
 		return a.commit(ctx)
 	case a.work.bytes >= batchBytes:
-		return a.write(ctx, false)
+		return a.writeEarly(ctx)
 	default:
 		return nil
 	}
@@ -60,7 +60,7 @@ func (a *applier) passBarrier(ctx context.Context) (passed bool, err error) {
 
 // resolve turns the marks into outcomes: terms and seeks lead to ids, and ids are read.
 func (a *applier) resolve(ctx context.Context) error {
-	a.ahead = true
+	a.Ahead = true
 	if err := a.lookUpTerms(ctx); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (a *applier) resolve(ctx context.Context) error {
 			a.settle(&outcomes[i])
 		}
 		if ids = ids[len(outcomes):]; len(ids) > 0 && a.work.bytes >= batchBytes {
-			if err := a.write(ctx, false); err != nil {
+			if err := a.writeEarly(ctx); err != nil {
 				return err
 			}
 		}

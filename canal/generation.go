@@ -32,11 +32,9 @@ type generation struct {
 	confirmed *link
 	// stuckAt is where the binlog last could not be read.
 	stuckAt position.Coordinates
-	// Documents may reflect transactions past the position: any while ahead is set, and else those up to horizon.
-	ahead   bool
-	horizon position.Coordinates
-	// unsaved reports that the sink has an older checkpoint, and written that it has been written to at all.
-	unsaved, written bool
+	lead
+	// written reports that the sink has been written to since it was opened.
+	written bool
 
 	shared
 }
@@ -71,7 +69,7 @@ func (m mark) reaches(l *link, target position.Coordinates) bool {
 }
 
 func newGeneration(ix *index, number int, from checkpoint) *generation {
-	return &generation{ix: ix, number: number, ahead: true, shared: shared{committed: from, level: time.Now()}}
+	return &generation{ix: ix, number: number, shared: shared{committed: from, level: time.Now()}}
 }
 
 func (g *generation) view() shared {
@@ -122,17 +120,14 @@ func (g *generation) close(keep bool) {
 
 // sync makes all that has been committed durable.
 func (g *generation) sync(ctx context.Context) error {
-	if g.unsaved {
-		if err := g.sink.Write(ctx, sink.Batch{Checkpoint: g.encode(&g.committed)}); err != nil {
-			return err
-		}
-		g.unsaved = false
+	if err := g.sink.Write(ctx, sink.Batch{Checkpoint: g.encode(&g.committed, lead{g.Ahead || !g.ix.embedded, g.Horizon})}); err != nil {
+		return err
 	}
 	return g.sink.Sync(ctx)
 }
 
-func (g *generation) encode(cp *checkpoint) []byte {
-	data, _ := json.Marshal(storedCheckpoint{*cp, g.rejections.list()}) // it holds nothing that JSON cannot
+func (g *generation) encode(cp *checkpoint, lead lead) []byte {
+	data, _ := json.Marshal(storedCheckpoint{*cp, lead, g.rejections.list()}) // it holds nothing that JSON cannot
 	return data
 }
 

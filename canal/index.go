@@ -250,7 +250,7 @@ func (ix *index) openGeneration(ctx context.Context, number int) (*generation, e
 	}
 	ix.garbage = slices.DeleteFunc(ix.garbage, func(n int) bool { return n == number })
 	g := newGeneration(ix, number, stored.checkpoint)
-	g.sink = opened
+	g.sink, g.lead = opened, stored.lead
 	g.rejections.restore(stored.Rejected)
 	return g, nil
 }

@@ -58,8 +58,11 @@ func (g *generation) prepare(ctx context.Context, l *link) (plan *mapping.Plan, 
 			return nil, cp, err
 		}
 	}
-	if cp.Server != l.Identity && cp.Server != "" && d.position == "" && (g.ahead || g.committed.Position.Before(g.horizon)) {
-		cp.restartRepair(plan, repairOf("another server took over, and may lack changes that the index has", rootNames(plan)))
+	if cp.Server != l.Identity {
+		if d.position == "" && (g.Ahead || g.committed.Position.Before(g.Horizon)) {
+			cp.restartRepair(plan, repairOf("another server took over, and may lack changes that the index has", rootNames(plan)))
+		}
+		g.Ahead = true // until there is a horizon in this server's binlog
 	}
 	cp.Server, cp.ServerHasGTIDs = l.Identity, l.GTIDs
 	return plan, cp, l.CheckBinlog(ctx, databases(plan))
@@ -84,6 +87,7 @@ func (g *generation) resume(ctx context.Context, l *link, cp *checkpoint) (lost 
 		return lost + ", and lacks some of its transactions", err
 	}
 	if !start.GTIDs.Equal(applied) {
+		cp.Repeats, cp.RepeatsUntil = applied, start.Coordinates
 		if start, err = l.binlog.Locate(ctx, applied); errors.Is(err, binlog.ErrGone) {
 			return fmt.Sprintf("%s (%v)", lost, err), nil
 		} else if err != nil {
@@ -124,6 +128,7 @@ func redefine(ctx context.Context, l *link, cp *checkpoint, d *doubts) (*mapping
 	cp.Stale, cp.Until = union(cp.Stale, changed), now.Coordinates
 	if d.position != "" || !slices.ContainsFunc(tables.names(), func(name mapping.TableName) bool { return !slices.Contains(cp.Stale, name) }) {
 		cp.Position, cp.Stale, cp.Until = now, nil, position.Coordinates{} // nothing before now is of use
+		cp.Repeats, cp.RepeatsUntil = position.GTIDs{}, position.Coordinates{}
 		owed.Sweeps = !owed.Fresh
 	}
 	cp.Tables, cp.Shape, cp.Zone, cp.Ambiguous, cp.Prepared = tables, &plan.Shape, plan.Zone.String(), plan.Ambiguous, nil

@@ -107,7 +107,7 @@ func (a *applier) estimateRows(ctx context.Context, tables []mapping.TableName) 
 
 // mend makes the index agree with a chunk.
 func (a *applier) mend(ctx context.Context, c *chunk, fresh bool) error {
-	a.ahead = true
+	a.Ahead = true
 	a.work.rereadAll(c.unread)
 	if fresh && !a.plan.Ambiguous {
 		for i := range c.outcomes {

@@ -123,7 +123,7 @@ func (v *verification) compare(ctx context.Context, p *pass, c *chunk, mend bool
 			return nil
 		}
 		if differences, err = p.compare(ctx, c); mend {
-			p.ahead = true
+			p.Ahead = true
 			for _, d := range differences {
 				p.work.set(d.Outcome)
 			}

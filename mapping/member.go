@@ -36,12 +36,19 @@ func (o *object) add(m *member) error {
 		if other.name.Text == m.name.Text {
 			return m.name.At.Errorf("two fields are named %q: one from %s (line %d) and one from %s; "+
 				"rename one, as in other_name: {column: %s}", o.prefix+m.name.Text,
-				other.node.Relation.Table.Name, other.name.At.Line, m.node.Relation.Table.Name, m.name.Text)
+				other.node.describe(), other.name.At.Line, m.node.describe(), m.name.Text)
 		}
 	}
 	m.key = append(appendString(nil, []byte(m.name.Text)), ':')
 	o.members = append(o.members, m)
 	return nil
+}
+
+func (n *Node) describe() string {
+	if n.parent == nil {
+		return n.Relation.Table.Name.String()
+	}
+	return "the child " + n.entity.Name
 }
 
 // idIsField reports that the id is one column, and that a field named id would be that column.

@@ -167,7 +167,7 @@ func (a *assembler) beginMySQL(header *replication.EventHeader, e *replication.G
 	if tag := e.Tag.String(); tag != "" {
 		origin += tag + ":"
 	}
-	a.at.GTIDs = a.at.GTIDs.With(origin, uint64(e.GNO))
+	a.open.GTID, a.at.GTIDs = position.GTIDs{}.With(origin, uint64(e.GNO)), a.at.GTIDs.With(origin, uint64(e.GNO))
 }
 
 // current returns the open transaction, and opens one for an event that comes with no GTID event before it.

@@ -16,7 +16,8 @@ type Transaction struct {
 	// Bytes is about the memory that the items hold.
 	Bytes int
 	Kind  Kind
-	// Anonymous reports that the transaction has no GTID.
+	// GTID holds just this transaction, on MySQL. Anonymous reports that it has none there.
+	GTID      position.GTIDs
 	Anonymous bool
 	// Committed is by the server's clock, in whole seconds where that is all it logs.
 	Committed time.Time
