@@ -63,6 +63,31 @@ func TestBucketsOrderedByASubAggregation(t *testing.T) {
 	}
 }
 
+func TestExtremeNumbers(t *testing.T) {
+	fields := []mapping.Field{
+		{Name: "n", Type: mapping.Long, Multi: true},
+		{Name: "price", Type: mapping.Decimal, Precision: 18, Scale: 2, Multi: true},
+		{Name: "wide", Type: mapping.Decimal, Precision: 30, Scale: 2, Multi: true},
+		{Name: "ratio", Type: mapping.Double},
+	}
+	f := indexOf(t, fields,
+		`{"n":[-9223372036854775808,-9223372036854775808,9223372036854775807],"price":[5.00,5.00],"wide":[5.00,5.00],"ratio":1}`,
+		`{"n":[-9223372036854775808]}`)
+	for field, want := range map[string]string{"n": "-18446744073709551617", "price": "10.00"} {
+		request := search.Request{Aggregations: []search.Aggregation{{Of: search.FieldStats{Field: field}}}}
+		if got := f.search(request).Aggregates[0].Stats.Sum.String(); got != want {
+			t.Errorf("the sum of %s is %s, want %s", field, got, want)
+		}
+	}
+	years := search.ByDate{Field: "n", Unit: search.Year, Histogram: search.Histogram{MinCount: 1}}
+	if got := f.search(search.Request{Aggregations: []search.Aggregation{{Of: years}}}).Aggregates[0].Buckets; len(got) != 2 {
+		t.Errorf("the years are %s", showBuckets(got))
+	}
+	if got := f.ids(search.Range{Field: "ratio", Interval: search.Interval{Min: number("-1e400"), Max: number("1e400")}}); len(got) != 1 {
+		t.Errorf("the widest range found %v", got)
+	}
+}
+
 func TestMergeRefusesAPartOfAnotherShape(t *testing.T) {
 	request := &search.Request{Aggregations: []search.Aggregation{{Of: search.ByQuery{}}}}
 	for _, part := range []*search.Result{{}, {Aggregates: []search.Aggregate{{}}}} {

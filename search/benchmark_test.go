@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"sluice/internal/bench/workload"
 	"sluice/mapping"
@@ -49,6 +50,15 @@ func benchmarkIndex(b *testing.B, w *workload.Workload, r *rand.Rand) *search.Re
 	}
 	for _, row := range r.Perm(*benchRows)[:*benchUpdates] {
 		add(w.Revision(row+1, 1), 100)
+	}
+	// The index is merged a moment after its last write. It is at rest once it has stayed the same for a while.
+	for segments := -1; ; time.Sleep(10 * time.Second) {
+		snapshot := must(f.Snapshot())
+		snapshot.Close()
+		if segments == len(snapshot.Segments) {
+			break
+		}
+		segments = len(snapshot.Segments)
 	}
 	f.reopen()
 	return f.reader()

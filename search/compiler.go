@@ -17,6 +17,7 @@ type compiler struct {
 
 	texts []*textField
 	words map[wordKey]*word
+	fuzzy map[fuzzyKey]*neighbourhood
 	// scorers are the nodes whose scores matter, and scored are their words.
 	scorers []interface{ weigh() }
 	scored  []*word

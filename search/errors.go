@@ -22,6 +22,8 @@ const (
 	MaxExpansions = 1024
 	// MaxBuckets bounds the buckets that a request's aggregations return.
 	MaxBuckets = 250_000
+	// MaxShardBuckets bounds those of one index or shard among several, which must list them all.
+	MaxShardBuckets = 1_000_000
 	// MaxSortKeys bounds the keys of a sort.
 	MaxSortKeys = 32
 )

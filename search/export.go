@@ -18,12 +18,13 @@ type Stream struct {
 	// Total is the number of hits that the stream will yield.
 	Total int64
 
-	ctx     context.Context
-	request *Request
-	indexes merger[*indexStream]
-	started bool
-	hit     Hit
-	whole   []byte
+	ctx       context.Context
+	request   *Request
+	projector projector
+	indexes   merger[*indexStream]
+	started   bool
+	hit       Hit
+	whole     []byte
 }
 
 // Export checks a request and counts its matches. It uses the query, the filters, Sort (without scores;
@@ -41,7 +42,7 @@ func Export(ctx context.Context, request *Request, readers ...*Reader) (*Stream,
 	if sortsByScore(used.Sort) {
 		return nil, Errorf(BadRequest, "an export cannot be sorted by score")
 	}
-	s := &Stream{ctx: ctx, request: &used}
+	s := &Stream{ctx: ctx, request: &used, projector: used.Source.compile()}
 	indexes := make([]*indexStream, len(readers))
 	for i, reader := range readers {
 		var err error
@@ -77,7 +78,7 @@ func (s *Stream) Next() (*Hit, error) {
 		s.hit.Source = s.appendMembers(s.hit.Source, index.members, l, doc)
 	default:
 		s.whole = l.AppendSource(s.whole[:0], doc)
-		s.hit.Source = projection.Append(s.hit.Source, s.whole)
+		s.hit.Source = s.projector.append(s.hit.Source, s.whole)
 	}
 	return &s.hit, nil
 }
@@ -199,7 +200,7 @@ func (c *compiler) columnMembers(p *Projection) []member {
 	if p == nil || len(p.Include) == 0 || len(p.Exclude) > 0 {
 		return nil
 	}
-	members := []member{}
+	members, included := []member{}, newPathSet(p.Include)
 	for _, spec := range c.snapshot.Schema().Fields {
 		if spec.Type == mapping.JSON || strings.Contains(spec.Name, ".") {
 			top, _, _ := strings.Cut(spec.Name, ".")
@@ -207,7 +208,7 @@ func (c *compiler) columnMembers(p *Projection) []member {
 				return nil
 			}
 		}
-		if len(spec.From) > 0 || !matchesAny(p.Include, []byte(spec.Name)) {
+		if len(spec.From) > 0 || !included.has([]byte(spec.Name)) {
 			continue
 		}
 		f, _ := c.snapshot.Field(spec.Name)

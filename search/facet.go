@@ -219,13 +219,15 @@ func (q ByTerm) plan(c *compiler, sub plans) (plan, error) {
 	return (&termPlan{c, q, f, filter, sub}).run, err
 }
 
-// window is the number of buckets up to the end of the page, or more than there may be.
-func (t *ByTerm) window() int {
-	if t.Limit < 0 {
-		return MaxBuckets + 1
+// window is the number of buckets up to the end of the page, or just more than there may be.
+func (p *termPlan) window() int {
+	if p.Limit < 0 {
+		return p.tooMany()
 	}
-	return min(max(t.Offset, 0), MaxBuckets) + min(t.Limit, MaxBuckets+1)
+	return min(min(max(p.Offset, 0), p.tooMany())+min(p.Limit, p.tooMany()), p.tooMany())
 }
+
+func (p *termPlan) tooMany() int { return p.buckets.limit + 1 }
 
 func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 	counts := p.countKeys(&p.field, docs)
@@ -235,7 +237,7 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 	order, wanted, least := p.bucketOrder(), p.window(), p.MinCount
 	if p.partial || slices.ContainsFunc(order, func(o BucketOrder) bool { return o.By >= SubCount }) ||
 		least <= 0 && !slices.Equal(order, commonestFirst) {
-		order, wanted, least = nil, MaxBuckets+1, min(least, 1)
+		order, wanted, least = nil, p.tooMany(), min(least, 1)
 	}
 	result, chosen := Aggregate{Missing: counts.missing}, newTermSelection(wanted, order)
 	unfiltered := p.Prefix == "" && p.filter.accept == nil
@@ -263,9 +265,9 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 
 // withZeros adds keys that only other documents have, to all those that the aggregated ones have.
 func (p *termPlan) withZeros(terms []termCount) []termCount {
-	wanted := MaxBuckets + 1
+	wanted := p.tooMany()
 	if order := p.bucketOrder(); slices.Equal(order, commonestFirst) || order[0] == (BucketOrder{By: BucketKey}) {
-		wanted = min(wanted, p.window()) // the first keys are the ones that can reach the page
+		wanted = p.window() // the first keys are the ones that can reach the page
 	}
 	counted := make(map[string]bool, len(terms))
 	for _, term := range terms {

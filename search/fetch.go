@@ -11,12 +11,13 @@ type fetcher struct {
 	*execution
 	highlighter *highlighter // may be nil
 	group       *columnField // may be nil
+	projector   projector
 	// whole holds the source at hand, and sources those of the hits.
 	whole, sources []byte
 }
 
 func (e *execution) newFetcher() (f fetcher, err error) {
-	f.execution = e
+	f.execution, f.projector = e, e.request.Source.compile()
 	if e.request.Highlight != nil {
 		if f.highlighter, err = e.newHighlighter(e.request.Highlight); err != nil {
 			return f, err
@@ -76,6 +77,6 @@ func (f *fetcher) read(hit *Hit, r *ranked, left int) {
 	if f.sources = f.sources[len(f.sources):]; cap(f.sources) < len(f.whole) {
 		f.sources = make([]byte, 0, max(len(f.whole), min(left*len(f.whole)*9/8, largestBlock)))
 	}
-	f.sources = projection.Append(f.sources, f.whole)
+	f.sources = f.projector.append(f.sources, f.whole)
 	hit.Source = slices.Clip(f.sources)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -117,6 +118,8 @@ func (f *columnField) key(value Value) ([]byte, error) {
 	case err != nil:
 	case f.Type == mapping.Date:
 		key = index.DateKey(value.bits)
+	case f.Type == mapping.Double && math.IsInf(value.Float(), 0):
+		key, err = f.Key(strings.Replace(value.String(), "Inf", "1e999", 1))
 	case f.Type == mapping.JSON && value.isNumeric():
 		key, err = index.NumberKey(value.String())
 	default:

@@ -7,11 +7,18 @@ import (
 )
 
 // bucketBudget counts the buckets that have been made.
-type bucketBudget int
+type bucketBudget struct{ spent, limit int }
+
+func newBucketBudget(partial bool) *bucketBudget {
+	if partial {
+		return &bucketBudget{limit: MaxShardBuckets}
+	}
+	return &bucketBudget{limit: MaxBuckets}
+}
 
 func (b *bucketBudget) spend(n int) error {
-	if *b += bucketBudget(n); *b > MaxBuckets {
-		return Errorf(LimitPassed, "the aggregations need more than %d buckets; narrow the search, or ask for fewer or wider ones", MaxBuckets)
+	if b.spent += n; b.spent > b.limit {
+		return Errorf(LimitPassed, "the aggregations need more than %d buckets; narrow the search, or ask for fewer or wider ones", b.limit)
 	}
 	return nil
 }
@@ -58,25 +65,31 @@ func (t *ByTerm) bucketOrder() []BucketOrder {
 }
 
 func (t *ByTerm) finish(sub []Aggregation, result *Aggregate) {
-	buckets := arrange(result.Buckets, t.MinCount, t.bucketOrder(), sub)
+	buckets := withoutSmall(result.Buckets, t.MinCount)
 	from, to := min(max(t.Offset, 0), len(buckets)), len(buckets)
 	if t.Limit >= 0 {
 		to = from + min(t.Limit, to-from)
 	}
-	for i := range buckets {
-		if i < from || i >= to {
-			result.Other += buckets[i].Count
-		}
-	}
-	result.Buckets = buckets[from:to]
+	result.Buckets = firstBuckets(buckets, to, t.bucketOrder(), sub)[from:]
+	result.Other += sumCounts(buckets) - sumCounts(result.Buckets)
 }
 
-// arrange drops the small buckets and sorts the rest.
-func arrange(buckets []Bucket, minCount int64, order []BucketOrder, sub []Aggregation) []Bucket {
-	buckets = slices.DeleteFunc(buckets, func(b Bucket) bool { return b.Count < minCount })
-	slices.SortFunc(buckets, func(a, b Bucket) int {
+func sumCounts(buckets []Bucket) (sum int64) {
+	for i := range buckets {
+		sum += buckets[i].Count
+	}
+	return sum
+}
+
+func withoutSmall(buckets []Bucket, minCount int64) []Bucket {
+	return slices.DeleteFunc(buckets, func(b Bucket) bool { return b.Count < minCount })
+}
+
+// firstBuckets returns that many buckets, in order.
+func firstBuckets(buckets []Bucket, wanted int, order []BucketOrder, sub []Aggregation) []Bucket {
+	chosen := newSelection(wanted, func(a, b *Bucket) int {
 		for _, level := range order {
-			x, y := level.measure(&a, sub), level.measure(&b, sub)
+			x, y := level.measure(a, sub), level.measure(b, sub)
 			key := SortKey{Descending: level.Descending}
 			if c := key.direct(x.Compare(y), x.IsZero(), y.IsZero()); c != 0 {
 				return c
@@ -84,7 +97,14 @@ func arrange(buckets []Bucket, minCount int64, order []BucketOrder, sub []Aggreg
 		}
 		return a.Key.Compare(b.Key)
 	})
-	return buckets
+	for i := range buckets {
+		chosen.add(&buckets[i])
+	}
+	first := make([]Bucket, wanted)
+	for i, bucket := range chosen.sorted() {
+		first[i] = *bucket
+	}
+	return first
 }
 
 // checkOrder refuses an order that reads what the sub-aggregations do not give.

@@ -24,17 +24,39 @@ var editAutomata = func() (builders [2][2]func() (*levenshtein.LevenshteinAutoma
 	return builders
 }()
 
-// near returns the filter for the terms near text, and their distance from it.
-func (f Fuzziness) near(text string) (*termFilter, func(term string) int, error) {
+// neighbourhood is the terms near a text.
+type neighbourhood struct {
+	termFilter
+	distance func(term string) int
+}
+
+type fuzzyKey struct {
+	Fuzziness
+	text string
+}
+
+// near builds a text's neighbourhood once, for however many fields.
+func (c *compiler) near(text string, f Fuzziness) (n *neighbourhood, err error) {
+	if c.fuzzy == nil {
+		c.fuzzy = map[fuzzyKey]*neighbourhood{}
+	}
+	if n = c.fuzzy[fuzzyKey{f, text}]; n == nil {
+		n, err = f.near(text)
+		c.fuzzy[fuzzyKey{f, text}] = n
+	}
+	return n, cmp.Or(err, c.ctx.Err())
+}
+
+func (f Fuzziness) near(text string) (*neighbourhood, error) {
 	characters := []rune(text)
 	if f.Edits == AutoEdits {
 		f.Edits = min(len(characters)/3, 2)
 	}
 	if f.Edits < 0 || f.Edits > 2 || f.PrefixLength < 0 {
-		return nil, nil, Errorf(BadRequest, "a fuzzy term allows 0, 1 or 2 edits, after a prefix of 0 or more characters")
+		return nil, Errorf(BadRequest, "a fuzzy term allows 0, 1 or 2 edits, after a prefix of 0 or more characters")
 	}
 	if f.Edits == 0 {
-		return &termFilter{keyRange: onlyKey([]byte(text))}, func(string) int { return 0 }, nil
+		return &neighbourhood{termFilter{keyRange: onlyKey([]byte(text))}, func(string) int { return 0 }}, nil
 	}
 	transposing := 1
 	if f.NoTranspositions {
@@ -42,17 +64,17 @@ func (f Fuzziness) near(text string) (*termFilter, func(term string) int, error)
 	}
 	builder, err := editAutomata[f.Edits-1][transposing]()
 	if err != nil {
-		return nil, nil, fmt.Errorf("prepare fuzzy matching: %w", err)
+		return nil, fmt.Errorf("prepare fuzzy matching: %w", err)
 	}
 	dfa, err := builder.BuildDfa(text, uint8(f.Edits))
 	if err != nil {
-		return nil, nil, Errorf(LimitPassed, "%.80q is too long for a fuzzy term", text)
+		return nil, Errorf(LimitPassed, "%.80q is too long for a fuzzy term", text)
 	}
 	prefix := string(characters[:min(f.PrefixLength, len(characters))])
-	return &termFilter{keyRange: withPrefix(prefix), automaton: dfa}, func(term string) int {
+	return &neighbourhood{termFilter{keyRange: withPrefix(prefix), automaton: dfa}, func(term string) int {
 		_, distance := dfa.MatchAndDistance(term)
 		return int(distance)
-	}, nil
+	}}, nil
 }
 
 func (q Fuzzy) compile(c *compiler, s scope) (node, error) {
@@ -60,11 +82,11 @@ func (q Fuzzy) compile(c *compiler, s scope) (node, error) {
 		if f.HasWords() {
 			return c.fuzzyWords(target{c.text(f), s}, analysis.Fold(q.Text), q.Fuzziness)
 		}
-		filter, _, err := q.near(q.Text)
+		near, err := c.near(q.Text, q.Fuzziness)
 		if err != nil {
 			return nil, err
 		}
-		return c.valuesPassing(f, filter, func() string { return f.Name + ":" + q.Text + "~" }, s)
+		return c.valuesPassing(f, &near.termFilter, func() string { return f.Name + ":" + q.Text + "~" }, s)
 	})
 }
 
@@ -74,7 +96,7 @@ func (c *compiler) fuzzyWords(t target, text string, fuzziness Fuzziness) (node,
 	if err != nil {
 		return nil, err
 	}
-	filter, distance, err := fuzziness.near(text)
+	around, err := c.near(text, fuzziness)
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +107,9 @@ func (c *compiler) fuzzyWords(t target, text string, fuzziness Fuzziness) (node,
 	nearest := newSelection(most, func(a, b neighbour) int {
 		return cmp.Or(cmp.Compare(b.similarity, a.similarity), cmp.Compare(a.text, b.text))
 	})
-	for term := range c.liveTerms(t.textField, filter) {
+	for term := range c.liveTerms(t.textField, &around.termFilter) {
 		shorter := min(utf8.RuneCount(term), utf8.RuneCountInString(text))
-		nearest.add(neighbour{string(term), max(0, 1-float64(distance(string(term)))/float64(max(shorter, 1)))})
+		nearest.add(neighbour{string(term), max(0, 1-float64(around.distance(string(term)))/float64(max(shorter, 1)))})
 	}
 	found := nearest.sorted()
 	if err := c.addClauses(len(found)); err != nil {

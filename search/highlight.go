@@ -72,6 +72,7 @@ type highlightedField struct {
 	sought []sought
 	// terms lists the terms of the phrases among sought.
 	terms []string
+	cuts  bool // the text must be cut to find what is sought
 }
 
 // textMatch is a range of bytes that matched what is sought at some place in the list.
@@ -138,6 +139,7 @@ func newHighlightedField(f *index.Field, options *HighlightField, all []sought) 
 		if s.token != "" && slices.ContainsFunc(field.sought, func(known sought) bool { return known.token == s.token }) {
 			continue
 		}
+		field.cuts = field.cuts || s.field.HasWords() && !isHan(s.token)
 		if field.sought = append(field.sought, s); s.phrase != nil {
 			for _, term := range slices.Concat(s.phrase.terms...) {
 				if !slices.Contains(field.terms, term.word.text) {
@@ -195,17 +197,39 @@ func appendTexts(texts [][]byte, value []byte, path string) [][]byte {
 
 // findMatches appends a text's matches to h.matches, in the order of their starts.
 func (h *highlighter) findMatches(f *highlightedField, text []byte) {
-	start, cuts := len(h.matches), false
+	start := len(h.matches)
 	for i, s := range f.sought {
-		if s.field.HasWords() {
-			cuts = true
-		} else if s.holds(text) && len(text) > 0 {
+		switch {
+		case !s.field.HasWords() && s.holds(text) && len(text) > 0:
 			h.matches = append(h.matches, textMatch{0, len(text), i})
+		case s.field.HasWords() && !f.cuts:
+			h.findHan(text, s.token, i)
 		}
 	}
-	if !cuts {
-		return
+	if f.cuts {
+		h.findTokens(f, text)
 	}
+	slices.SortFunc(h.matches[start:], func(a, b textMatch) int { return cmp.Compare(a.start, b.start) })
+}
+
+// isHan reports that a token has only characters of the main Han block. Nothing else folds to those,
+// and a word is indexed wherever it stands, so such a token is found without cutting the text.
+func isHan(token string) bool {
+	return token != "" && !strings.ContainsFunc(token, func(r rune) bool { return r < '\u4E00' || r > '\u9FFF' })
+}
+
+func (h *highlighter) findHan(text []byte, token string, place int) {
+	for at, word := 0, []byte(token); ; at++ {
+		found := bytes.Index(text[at:], word)
+		if found < 0 {
+			return
+		}
+		at += found
+		h.matches = append(h.matches, textMatch{at, at + len(word), place})
+	}
+}
+
+func (h *highlighter) findTokens(f *highlightedField, text []byte) {
 	h.tokens = resized(h.tokens, len(f.terms))
 	for i := range h.tokens {
 		h.tokens[i] = h.tokens[i][:0]
@@ -227,7 +251,6 @@ func (h *highlighter) findMatches(f *highlightedField, text []byte) {
 			h.findPhrase(f, i)
 		}
 	}
-	slices.SortFunc(h.matches[start:], func(a, b textMatch) int { return cmp.Compare(a.start, b.start) })
 }
 
 // findPhrase marks the words of each occurrence. It borrows the slots of the node, which has done its work.

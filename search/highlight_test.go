@@ -43,6 +43,7 @@ func TestHighlighting(t *testing.T) {
 		want    string
 	}{
 		{`"真皮鞋和手机壳"`, match("真皮 皮鞋 壳"), options{}, "[真皮鞋]和手机[壳]"},
+		{`"真皮鞋和X手机壳"`, match("真皮 皮鞋 x"), options{}, "[真皮鞋]和[X]手机壳"},
 		{`"手机，手机"`, match("手机"), options{}, "[手机]，[手机]"},
 		{`"红色的红米，大米"`, match("红米"), options{}, "红色的[红米]，大米"},
 		{`"İ ＰＨＯＮＥ\n\"x\""`, match("phone"), options{Raw: true}, "İ [ＰＨＯＮＥ]\n\"x\""},

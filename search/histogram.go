@@ -165,7 +165,7 @@ func (p *histogramPlan) run(docs matchSet) (Aggregate, error) {
 		runs, missing := docs[i].runs(p.scratch, column, countDocuments)
 		for _, r := range runs {
 			value := p.field.measure(column, r.ordinal, p.grid.of)
-			if value.IsZero() || len(buckets) > MaxBuckets {
+			if value.IsZero() || len(buckets) > p.buckets.limit {
 				continue
 			}
 			last := len(shares[i]) - 1
@@ -199,7 +199,8 @@ func (h *Histogram) finish(g grid, sub []Aggregation, result *Aggregate, budget 
 			return err
 		}
 	}
-	result.Buckets = arrange(result.Buckets, h.MinCount, h.Order, sub)
+	buckets := withoutSmall(result.Buckets, h.MinCount)
+	result.Buckets = firstBuckets(buckets, len(buckets), h.Order, sub)
 	return nil
 }
 

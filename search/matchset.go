@@ -74,7 +74,7 @@ func (m matchSet) narrowed(s *scratch, keeper func(l *leaf) func([]uint32) []uin
 // run is a key of a column, with how often some documents have it.
 type run struct{ ordinal, count uint32 }
 
-// counting says what a document that has a number twice adds to its run.
+// counting says what a document that has a key twice adds to its run.
 type counting bool
 
 const countDocuments, countValues counting = false, true
@@ -82,7 +82,7 @@ const countDocuments, countValues counting = false, true
 // runs counts the keys that the part's documents have, and the documents that have none. The caller gives
 // the runs, which are ascending, back to the scratch.
 func (p *matchPart) runs(s *scratch, column *segment.Column, mode counting) (runs []run, missing int64) {
-	const keysPerSortedDoc = 64
+	const keysPerSortedDoc = 24
 	runs = s.runs.take(0)
 	if uint64(p.count())*keysPerSortedDoc < uint64(column.Len()) {
 		found := s.docs.take(0)

@@ -27,7 +27,7 @@ func Merge(request *Request, parts ...*Result) (*Result, error) {
 
 	var err error
 	if result.Aggregates, err = mergeAll(request.Aggregations, aggregates); err == nil && !request.Partial {
-		err = new(bucketBudget).finishAll(request.Aggregations, result.Aggregates)
+		err = newBucketBudget(false).finishAll(request.Aggregations, result.Aggregates)
 	}
 	if err != nil {
 		return nil, err

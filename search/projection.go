@@ -18,8 +18,26 @@ type Projection struct {
 // Append appends the chosen part of a source to dst. Objects and arrays that are left empty are left out.
 // A nil Projection chooses everything.
 func (p *Projection) Append(dst, source []byte) []byte {
+	projector := p.compile()
+	return projector.append(dst, source)
+}
+
+// projector is a Projection that is made ready for many sources.
+type projector struct {
+	*Projection
+	include, exclude pathSet
+}
+
+func (p *Projection) compile() projector {
+	if p.keepsAll() {
+		return projector{}
+	}
+	return projector{p, newPathSet(p.Include), newPathSet(p.Exclude)}
+}
+
+func (p *projector) append(dst, source []byte) []byte {
 	switch {
-	case p.keepsAll():
+	case p.Projection == nil:
 		return append(dst, source...)
 	case p.NoSource:
 		return dst
@@ -36,7 +54,7 @@ func (p *Projection) keepsAll() bool {
 }
 
 // appendValue appends what is chosen of the value at path, which is empty or ends in a dot.
-func (p *Projection) appendValue(dst, value, path []byte, included bool) (_ []byte, kept bool) {
+func (p *projector) appendValue(dst, value, path []byte, included bool) (_ []byte, kept bool) {
 	container := value[0] == '{' || value[0] == '['
 	if included && (!container || len(value) == 2 || len(p.Exclude) == 0) {
 		return append(dst, value...), true
@@ -66,9 +84,9 @@ func (p *Projection) appendValue(dst, value, path []byte, included bool) (_ []by
 }
 
 // appendMember appends what is chosen of a member, and a comma.
-func (p *Projection) appendMember(dst, value, path, name []byte, included bool) []byte {
-	included = included || matchesAny(p.Include, path)
-	if matchesAny(p.Exclude, path) || !included && value[0] != '{' && value[0] != '[' {
+func (p *projector) appendMember(dst, value, path, name []byte, included bool) []byte {
+	included = included || p.include.has(path)
+	if p.exclude.has(path) || !included && value[0] != '{' && value[0] != '[' {
 		return dst
 	}
 	start := len(dst)
@@ -79,8 +97,30 @@ func (p *Projection) appendMember(dst, value, path, name []byte, included bool) 
 	return append(dst, ',')
 }
 
-func matchesAny(patterns []string, path []byte) bool {
+// pathSet holds the paths that match any of some patterns.
+type pathSet struct {
+	patterns []string
+	names    map[string]bool // takes the patterns without a star, if there are many
+}
+
+func newPathSet(patterns []string) pathSet {
+	const few = 8
+	if len(patterns) <= few {
+		return pathSet{patterns: patterns}
+	}
+	set := pathSet{names: make(map[string]bool, len(patterns))}
 	for _, pattern := range patterns {
+		if strings.Contains(pattern, "*") {
+			set.patterns = append(set.patterns, pattern)
+		} else {
+			set.names[pattern] = true
+		}
+	}
+	return set
+}
+
+func (s *pathSet) has(path []byte) bool {
+	for _, pattern := range s.patterns {
 		// Most patterns differ from the path in their first byte.
 		if pattern != "" && len(path) > 0 && pattern[0] != '*' && pattern[0] != path[0] {
 			continue
@@ -89,7 +129,7 @@ func matchesAny(patterns []string, path []byte) bool {
 			return true
 		}
 	}
-	return false
+	return s.names[string(path)]
 }
 
 // MatchGlob reports whether name matches a pattern in which * stands for any characters.

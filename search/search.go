@@ -121,7 +121,7 @@ func shareAny(a, b []string) bool {
 func searchOne(ctx context.Context, request *Request, reader *Reader, deadline time.Time) (*Result, error) {
 	c := newCompiler(ctx, reader, request.IgnoreUnknownFields)
 	defer c.release()
-	c.deadline, c.partial = deadline, request.Partial
+	c.deadline, c.partial, c.buckets = deadline, request.Partial, *newBucketBudget(request.Partial)
 	e, err := newExecution(c, request)
 	if err != nil {
 		return nil, err
@@ -228,7 +228,7 @@ func (e *execution) aggregate(planned plans, found *collector) ([]Aggregate, err
 	if e.partial {
 		return results, nil
 	}
-	return results, new(bucketBudget).finishAll(e.request.Aggregations, results)
+	return results, newBucketBudget(false).finishAll(e.request.Aggregations, results)
 }
 
 // aggregated lists the documents of an aggregation that excludes those tags.

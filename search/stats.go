@@ -1,82 +1,101 @@
 package search
 
 import (
+	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 	"strings"
 
 	"sluice/mapping"
-	"sluice/search/index"
 	"sluice/search/segment"
 )
 
 func (q FieldStats) plan(c *compiler, _ plans) (plan, error) {
 	f, err := c.aggregatedField(q.Field, q.MissingAs)
+	if err != nil {
+		return nil, err
+	}
+	mode := countValues
+	if f.Type == mapping.String || f.Type == mapping.Text {
+		mode = countDocuments
+	}
 	return func(docs matchSet) (Aggregate, error) {
 		var result Aggregate
+		numbers := numberStats{least: math.MaxUint64}
 		for i := range docs {
 			column := f.in(docs[i].leaf)
-			runs, missing := docs[i].runs(c.scratch, column, countValues)
-			result.Stats.add(f.statsOf(column, runs))
-			result.Missing += missing
+			runs, missing := docs[i].runs(c.scratch, column, mode)
+			if result.Missing += missing; f.HasNumbers() {
+				numbers.add(f.columnField, column, runs)
+			} else {
+				f.addKeys(&result.Stats, column, runs)
+			}
 			c.scratch.runs.give(runs)
+		}
+		if numbers.count > 0 {
+			result.Stats = numbers.stats(f.columnField)
 		}
 		if !f.standIn.IsZero() {
 			result.Stats.add(repeated(f.standIn, result.Missing))
 		}
 		return result, c.ctx.Err()
-	}, err
+	}, nil
 }
 
-func (f *columnField) statsOf(column *segment.Column, runs []run) *Stats {
-	s := new(Stats)
-	if len(runs) == 0 {
-		return s
-	}
-	valueOf := func(r run) Value { return f.value(column.AppendKey(nil, r.ordinal)) }
-	if f.Type == mapping.JSON || f.Type == mapping.Decimal && !f.HasNumbers() {
-		for _, r := range runs {
-			s.add(repeated(valueOf(r), int64(r.count)))
+// addKeys adds the runs of a column whose keys have any length.
+func (f *columnField) addKeys(s *Stats, column *segment.Column, runs []run) {
+	for i, r := range runs {
+		if f.Type == mapping.JSON || f.Type == mapping.Decimal || i == 0 || i == len(runs)-1 {
+			s.add(repeated(f.value(column.AppendKey(nil, r.ordinal)), int64(r.count)))
+		} else {
+			s.Count += int64(r.count) // a string that is neither the least nor the greatest
 		}
-		return s
 	}
+}
 
-	s.Min, s.Max = valueOf(runs[0]), valueOf(runs[len(runs)-1])
-	for _, r := range runs {
-		s.Count += int64(r.count)
-	}
-	if !f.HasNumbers() {
-		return s
-	}
-	var sum, squares float64
-	var high, low uint64 // the exact sum of the keys
+// numberStats sums up keys of eight bytes.
+type numberStats struct {
+	count           int64
+	least, greatest uint64
+	high, low       uint64 // the exact sum of the keys
+	sum, squares    float64
+}
+
+func (n *numberStats) add(f *columnField, column *segment.Column, runs []run) {
 	for _, r := range runs {
 		number := column.Number(r.ordinal)
+		n.count, n.least, n.greatest = n.count+int64(r.count), min(n.least, number), max(n.greatest, number)
 		value := f.Float(number)
-		sum, squares = sum+value*float64(r.count), squares+value*value*float64(r.count)
-		productHigh, productLow := bits.Mul64(number, uint64(r.count))
-		var carry uint64
-		low, carry = bits.Add64(low, productLow, 0)
-		high += productHigh + carry
+		n.sum, n.squares = n.sum+value*float64(r.count), n.squares+value*value*float64(r.count)
+		high, low := bits.Mul64(number, uint64(r.count))
+		low, carry := bits.Add64(n.low, low, 0)
+		n.high, n.low = n.high+high+carry, low
 	}
-	if s.Sum, s.SumOfSquares = Float(sum), Float(squares); f.Type == mapping.Long || f.Type == mapping.Decimal {
-		s.Sum = f.exactSum(high, low, s.Count)
-	}
-	return s
 }
 
-// exactSum turns the sum of that many keys into that of their values.
-func (f *columnField) exactSum(high, low uint64, count int64) Value {
-	sum := new(big.Int).SetUint64(high)
-	sum.Lsh(sum, 64).Add(sum, new(big.Int).SetUint64(low))
-	if f.Type == mapping.Decimal || !f.Unsigned {
-		sum.Add(sum, new(big.Int).Mul(big.NewInt(index.Int(0)), big.NewInt(count)))
+func (n *numberStats) stats(f *columnField) Stats {
+	valueOf := func(number uint64) Value { return f.value(binary.BigEndian.AppendUint64(nil, number)) }
+	s := Stats{Count: n.count, Min: valueOf(n.least), Max: valueOf(n.greatest), Sum: Float(n.sum), SumOfSquares: Float(n.squares)}
+	if f.Type != mapping.Long && f.Type != mapping.Decimal {
+		return s
 	}
-	if f.Type == mapping.Long {
-		return plainNumber(sum.String())
+	// A key is its value plus the key of zero. Less all but one of those, the sum is itself a key, if it fits.
+	zero := uint64(1) << 63
+	if f.Type == mapping.Long && f.Unsigned {
+		zero = 0
 	}
+	high, low := bits.Mul64(zero, uint64(n.count-1))
+	low, borrow := bits.Sub64(n.low, low, 0)
+	if high = n.high - high - borrow; high == 0 {
+		s.Sum = valueOf(low)
+		return s
+	}
+	sum := big.NewInt(int64(high))
+	sum.Lsh(sum, 64).Add(sum, new(big.Int).SetUint64(low)).Sub(sum, new(big.Int).SetUint64(zero))
 	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(f.Scale)), nil)
-	return plainNumber(new(big.Rat).SetFrac(sum, unit).FloatString(f.Scale))
+	s.Sum = plainNumber(new(big.Rat).SetFrac(sum, unit).FloatString(f.Scale))
+	return s
 }
 
 // repeated returns the statistics of a value that occurs that many times.

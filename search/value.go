@@ -63,8 +63,8 @@ var numberSyntax = regexp.MustCompile(`^[-+]?(?:\d{1,400}(?:\.(\d{0,400}))?|\.(\
 
 // ParseNumber reads an integer or a decimal, with or without an exponent, and keeps it exact.
 func ParseNumber(text string) (Value, error) {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return Int(n), nil
+	if isPlain(text) {
+		return plainNumber(text), nil
 	}
 	parts := numberSyntax.FindStringSubmatch(text)
 	number, ok := new(big.Rat), false
@@ -76,6 +76,16 @@ func ParseNumber(text string) (Value, error) {
 	}
 	exponent, _ := strconv.Atoi(parts[3]) // 0 when there is none
 	return plainNumber(number.FloatString(max(0, len(parts[1])+len(parts[2])-exponent))), nil
+}
+
+// isPlain reports that text is a number as plainNumber takes it. It leaves the numbers between -1 and 0
+// to the slow way, since one of them might be zero.
+func isPlain(text string) bool {
+	const digits = "0123456789"
+	unsigned := strings.TrimPrefix(text, "-")
+	whole, fraction, pointed := strings.Cut(unsigned, ".")
+	return whole != "" && len(text) < 400 && (whole[0] != '0' || whole == "0" && unsigned == text) &&
+		strings.TrimLeft(whole, digits) == "" && strings.TrimLeft(fraction, digits) == "" && pointed == (fraction != "")
 }
 
 // plainNumber wraps digits that have no exponent and no needless sign or leading zero.
@@ -257,12 +267,15 @@ func (v Value) asNumber() (Value, error) {
 	}
 }
 
+// farthestTime is 36,000 years in microseconds. It is past every date, and leaves room for arithmetic.
+const farthestTime = 1 << 60
+
 func (v Value) asTime() (Value, error) {
 	if v.kind == KindTime {
-		return v, nil
+		return Value{kind: KindTime, bits: max(-farthestTime, min(v.bits, farthestTime))}, nil
 	}
 	if ms, err := strconv.ParseInt(v.String(), 10, 64); err == nil {
-		const most = math.MaxInt64 / 1000
+		const most = farthestTime / 1000
 		return Value{kind: KindTime, bits: max(-most, min(ms, most)) * 1000}, nil
 	}
 	return ParseTime(v.String())

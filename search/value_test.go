@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/big"
 	"reflect"
+	"strings"
 	"testing"
 
 	"sluice/mapping"
@@ -116,6 +117,7 @@ func TestProjection(t *testing.T) {
 		{search.Projection{Include: []string{"*.price"}}, `{"skus":[{"price":1},{"price":2}]}`},
 		{search.Projection{Include: []string{"extra"}, Exclude: []string{"extra.c"}}, `{"extra":{"a":{"b":[]}}}`},
 		{search.Projection{Exclude: []string{"*t*", "skus"}}, `{"id":1}`},
+		{search.Projection{Include: strings.Fields("a b c d e f g id *.color")}, `{"id":1,"skus":[{"color":"red"}]}`},
 		{search.Projection{Include: []string{"sku", "id.x"}}, `{}`},
 	} {
 		if got := string(c.Append(nil, []byte(source))); got != c.want {
