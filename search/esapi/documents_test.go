@@ -62,6 +62,15 @@ func TestKeywordSuffix(t *testing.T) {
 	f.expect(`POST /items/_search {"aggs":{"a":{"terms":{"field":"body.keyword"}}}}`, http.StatusBadRequest, "exact: true")
 }
 
+func TestMetricsRefuseStringsInJSON(t *testing.T) {
+	f := newFixture(t)
+	f.put("items", "1", `{"id":1,"attrs":{"size":4}}`)
+	const aggs = `"aggs":{"a":{"avg":{"field":"attrs.size"}}}`
+	f.expect("POST /items/_search {"+aggs+"}", http.StatusBadRequest, "[attrs.size]")
+	f.expect("POST /items/_msearch {}\n{"+aggs+"}", http.StatusOK, `{"responses":[{"error":`)
+	f.expect(`POST /items/_search {"query":{"range":{"attrs.size":{"gte":0}}},`+aggs+"}", http.StatusOK, `"a":{"value":4.0}`)
+}
+
 func TestMapping(t *testing.T) {
 	newFixture(t).expect("GET /items/_mapping", http.StatusOK,
 		`"title":{"type":"text","analyzer":"ik_max_word","search_analyzer":"ik_smart","fields":{"keyword":{"type":"keyword"}}}`,

@@ -45,6 +45,9 @@ func (a *aggregation) writeMetric(w *writer, answer *search.Aggregate) {
 
 // writeStatistic writes one number under key and, if it is a date, its text too.
 func (a *aggregation) writeStatistic(w *writer, key, statistic string, stats *search.Stats) {
+	if stats.Min.Kind() == search.KindString || stats.Max.Kind() == search.KindString { // only a JSON field can
+		a.fail(badSearch(typeArgument, "[%s] needs numbers, and some matches have a string in [%s]: filter them out with a range", a.kind, a.field))
+	}
 	number := stats.Sum
 	switch statistic {
 	case "min":

@@ -19,12 +19,14 @@ func (c *call) multiSearch() error {
 	}
 	c.out.literal(`{"responses":[`)
 	for _, s := range searches {
+		before := len(c.out.bytes)
 		switch err := c.writeBatchSearch(s); {
 		case c.err != nil: // in the URL, which all searches share
 			return c.err
 		case failsBatch(err):
 			return err
 		case err != nil:
+			c.out.bytes = c.out.bytes[:before]
 			c.out.failure(classify(err))
 		}
 		if err := c.checkBatchReply(); err != nil {
@@ -73,7 +75,6 @@ func (c *call) readSearches() ([]batchSearch, error) {
 // isHeader tells a header after a stray empty line from the search after an empty header.
 func isHeader(object value) bool { return object.Get("index").Exists() }
 
-// writeBatchSearch writes one search's reply, or nothing if it fails.
 func (c *call) writeBatchSearch(s batchSearch) error {
 	p, err := c.planBatchSearch(s)
 	if err != nil {
@@ -84,10 +85,10 @@ func (c *call) writeBatchSearch(s batchSearch) error {
 		return err
 	}
 	c.out.open('{')
-	p.write(&c.out, result, p.now)
+	err = p.write(&c.out, result, p.now)
 	c.out.key("status").int(http.StatusOK)
 	c.out.close('}')
-	return nil
+	return err
 }
 
 func (c *call) planBatchSearch(s batchSearch) (*plan, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,12 @@ func (f *fixture) scrollThrough(request string) (names []string) {
 	return names
 }
 
+// sameButForTies lets documents of two indexes that tie even on their ids come in either order.
+func sameButForTies(a, b []string) bool {
+	return slices.Equal(mapSlice(a, path.Base), mapSlice(b, path.Base)) &&
+		slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
 func TestPagesJoinUpToTheWholeOrder(t *testing.T) {
 	f, documents := awkwardFixture(t)
 	for _, awkward := range awkwardValues {
@@ -85,13 +92,17 @@ func TestPagesJoinUpToTheWholeOrder(t *testing.T) {
 				t.Errorf("search_after with %s\n got %v\nwant %v", sort, paged, whole)
 			}
 
-			scrolled := f.scrollThrough(`POST /_search?scroll=1m {"size":7,` + sort + "}")
-			if whole := f.ask(`POST /_search {"size":100,` + sort + "}").names(); len(whole) != documents || !slices.Equal(scrolled, whole) {
-				t.Errorf("scroll with %s\n got %v\nwant %v", sort, scrolled, whole)
+			whole := f.ask(`POST /_search {"size":100,` + sort + "}").names()
+			for _, scores := range []string{"false", "true"} { // one for each kind of pager
+				scrolled := f.scrollThrough(`POST /_search?scroll=1m&track_scores=` + scores + ` {"size":7,` + sort + "}")
+				if len(whole) != documents || !sameButForTies(scrolled, whole) {
+					t.Errorf("scroll with %s, scores %s\n got %v\nwant %v", sort, scores, scrolled, whole)
+				}
 			}
 		}
 	}
 	for _, sort := range []string{"", "&sort=_doc"} {
+		f.expect("GET /z*/_search?scroll=1m"+sort, http.StatusOK, `"hits":[]`)
 		if got := f.scrollThrough("GET /_search?scroll=1m&size=7" + sort); len(got) != documents {
 			t.Errorf("a scroll%s gave %d of %d documents", sort, len(got), documents)
 		}

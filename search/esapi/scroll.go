@@ -21,14 +21,12 @@ type scroll struct {
 	// mutex guards what follows, and lets one page be read at a time.
 	mutex sync.Mutex
 	plan  *plan
-	// readers is nil once the last page has been read or the scroll is removed.
-	readers []*search.Reader
+	// pager is nil, and the plan's indexes are closed, once the last page has been read or the scroll is removed.
+	pager   pager
 	removed bool
-	// first holds what every page repeats of the first.
+	// first is the reply past the end: the first page's total, without hits.
 	first search.Result
 	given int64
-	// last has the sort values of each index's last hit.
-	last map[string][]search.Value
 }
 
 // scrolls holds the scrolls that have been neither cleared nor left to expire.
@@ -87,10 +85,13 @@ func (s *scrolls) removeIf(chosen func(*scroll) bool) int {
 }
 
 func (s *scroll) closeReaders() {
-	for _, reader := range s.readers {
+	if s.pager == nil {
+		return
+	}
+	for _, reader := range s.plan.fieldTypes {
 		reader.Close()
 	}
-	s.readers = nil
+	s.pager = nil
 }
 
 // readableWith reports that a caller who may read the named indexes may read all of the scroll's.
@@ -117,46 +118,26 @@ func (s *scroll) writePage(ctx context.Context, w *writer, keepAlive time.Durati
 	}
 	w.open('{')
 	w.key("_scroll_id").string(s.id)
-	p.write(w, page, started)
+	err = p.write(w, page, started)
 	w.close('}')
 	if s.given >= s.first.Total {
 		s.closeReaders() // many clients never clear a scroll that they have read to its end
 	}
-	return nil
+	return err
 }
 
-// nextPage goes on in each index from that index's last hit. One place for all would not do, since
-// documents of two indexes can tie even on their ids.
 func (s *scroll) nextPage(ctx context.Context) (*search.Result, error) {
-	if len(s.readers) == 0 {
+	if s.pager == nil {
 		return &s.first, nil
 	}
-	request := &s.plan.request
-	parts := make([]*search.Result, len(s.readers))
-	for i, reader := range s.readers {
-		share := *request
-		share.Partial, share.After = true, s.last[reader.Name()]
-		var err error
-		if parts[i], err = search.Search(ctx, &share, reader); err != nil {
-			return nil, err
-		}
-		if parts[i].TimedOut {
-			return nil, errTimedOut // going on would lose hits for good
-		}
-	}
-	page, err := search.Merge(request, parts...)
+	page, err := s.pager.next(ctx)
 	if err != nil {
 		return nil, err
 	}
-
 	if s.given == 0 {
 		s.first = search.Result{Total: page.Total, MaxScore: page.MaxScore}
-		request.Aggregations = nil // only the first page has them
 	}
 	s.given += int64(len(page.Hits))
-	for _, hit := range page.Hits {
-		s.last[hit.Index] = hit.Sort
-	}
 	return page, nil
 }
 

@@ -26,13 +26,12 @@ func (c *call) startScroll(p *plan) error {
 	case r.After != nil, r.Collapse != nil:
 		return badSearch(typeArgument, "a scroll takes neither [search_after] nor [collapse]")
 	}
-	r.SortValues = true
-	var err error
-	if r.Statistics, err = search.CollectStatistics(c.request.Context(), r, p.fieldTypes...); err != nil {
+	pages, err := newPager(c.request.Context(), p)
+	if err != nil {
 		return err
 	}
 
-	s := &scroll{plan: p, readers: p.fieldTypes, indexes: mapSlice(p.fieldTypes, (*search.Reader).Name), last: make(map[string][]search.Value)}
+	s := &scroll{plan: p, pager: pages, indexes: mapSlice(p.fieldTypes, (*search.Reader).Name)}
 	if err := c.scrolls.add(s, p.keepAlive); err != nil {
 		return err
 	}

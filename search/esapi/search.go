@@ -36,9 +36,9 @@ func (c *call) search() error {
 		return err
 	}
 	c.out.open('{')
-	p.write(&c.out, result, p.now)
+	err = p.write(&c.out, result, p.now)
 	c.out.close('}')
-	return nil
+	return err
 }
 
 func (c *call) countMatches() error {
@@ -81,19 +81,27 @@ func (c *call) countMatches() error {
 
 var errTimedOut = statusError(http.StatusGatewayTimeout, "the search did not end within its [timeout]")
 
-func (p *plan) run(ctx context.Context) (*search.Result, error) {
-	if len(p.fieldTypes) == 0 {
-		return &search.Result{}, nil // with no aggregations, as in Elasticsearch
-	}
-	result, err := search.Search(ctx, &p.request, p.fieldTypes...)
-	if err == nil && result.TimedOut && p.wholeOrNothing {
+// searchWhole fails where a search would return what it has found in time.
+func searchWhole(ctx context.Context, request *search.Request, readers ...*search.Reader) (*search.Result, error) {
+	result, err := search.Search(ctx, request, readers...)
+	if err == nil && result.TimedOut {
 		return nil, errTimedOut
 	}
 	return result, err
 }
 
-// write writes the members of a search's reply.
-func (p *plan) write(w *writer, result *search.Result, started time.Time) {
+func (p *plan) run(ctx context.Context) (*search.Result, error) {
+	if len(p.fieldTypes) == 0 {
+		return &search.Result{}, nil // with no aggregations, as in Elasticsearch
+	}
+	if p.wholeOrNothing {
+		return searchWhole(ctx, &p.request, p.fieldTypes...)
+	}
+	return search.Search(ctx, &p.request, p.fieldTypes...)
+}
+
+// write writes the members of a search's reply. It fails if the result shows that the request made no sense.
+func (p *plan) write(w *writer, result *search.Result, started time.Time) error {
 	w.key("took").int(time.Since(started).Milliseconds())
 	w.key("timed_out").bool(result.TimedOut)
 	w.shards(len(p.fieldTypes))
@@ -118,6 +126,7 @@ func (p *plan) write(w *writer, result *search.Result, started time.Time) {
 		p.aggregations.write(w, result.Aggregates, p.typedKeys)
 		w.close('}')
 	}
+	return p.err
 }
 
 func (p *plan) writeTotal(w *writer, total int64) {
