@@ -48,6 +48,8 @@ func (g *generation) prepare(ctx context.Context, l *link) (plan *mapping.Plan, 
 		}
 		if plan.Zone.String() != cp.Zone {
 			d.position = "MySQL's time zone has changed"
+		} else if len(plan.Unreadable) > 0 {
+			d.cause = "a table that cascades into the index can now be read" // nothing is owed if it cannot
 		}
 	}
 	if d.position != "" || d.cause != "" {

@@ -71,8 +71,10 @@ type stream struct {
 	mu      sync.Mutex // guards what follows
 	link    *link
 	feeds   []*feed
-	// interrupt ends the dump that is under way.
-	interrupt context.CancelFunc
+	// interrupt ends the dump that is under way. While it is within a large transaction, which a steady
+	// series of restarts would keep from ever ending, a restart waits for the edge.
+	interrupt   context.CancelFunc
+	withinLarge bool
 }
 
 func newStream(config source.Config, serverID uint32) *stream {
@@ -147,21 +149,37 @@ func (s *stream) disconnect() {
 }
 
 // subscribe restarts the dump, which may be past the feed's position and keeps no rows of its tables.
+// So does unsubscribe, since the other feeds may be far ahead of that one.
 func (s *stream) subscribe(l *link, f *feed) (unsubscribe func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link == l {
-		s.feeds = append(slices.Clip(s.feeds), f)
-		s.interrupt()
-		s.changed.ring()
+		s.setFeeds(append(slices.Clip(s.feeds), f))
 	}
 	return func() {
 		close(f.closed)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.feeds = slices.DeleteFunc(slices.Clone(s.feeds), func(other *feed) bool { return other == f }); len(s.feeds) == 0 {
-			s.interrupt()
+		if i := slices.Index(s.feeds, f); i >= 0 {
+			s.setFeeds(slices.Delete(slices.Clone(s.feeds), i, i+1))
 		}
+	}
+}
+
+// setFeeds is called with the lock held.
+func (s *stream) setFeeds(feeds []*feed) {
+	if s.feeds = feeds; !s.withinLarge || len(feeds) == 0 {
+		s.interrupt()
+	}
+	s.changed.ring()
+}
+
+// notePiece says whether the dump is within a large transaction, and carries out a restart that has waited.
+func (s *stream) notePiece(piece bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.withinLarge = piece; !piece && len(s.changed) > 0 {
+		s.interrupt()
 	}
 }
 
@@ -182,7 +200,7 @@ func (s *stream) dump(ctx context.Context) {
 	defer cancel()
 	s.mu.Lock()
 	l, feeds := s.link, s.feeds
-	s.interrupt = cancel
+	s.interrupt, s.withinLarge = cancel, false
 	select {
 	case <-s.changed: // this dump serves it
 	default:
@@ -208,6 +226,7 @@ func (s *stream) dump(ctx context.Context) {
 					return err
 				}
 			}
+			s.notePiece(t.Kind == binlog.Piece)
 			return nil
 		},
 	})

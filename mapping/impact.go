@@ -75,8 +75,8 @@ func (p *Plan) applyDirectly(n *Node, change Change, impact Impact) bool {
 	}
 	keepsID := before != nil && after != nil &&
 		!slices.ContainsFunc(n.Locator, func(slot int) bool { return !bytes.Equal(before[slot], after[slot]) })
-	if p.Ambiguous && !keepsID {
-		return false // another table may have, or may be freed to have, the same id
+	if p.Ambiguous && (!keepsID || n.tombstone != nil) {
+		return false // the row may be taking or freeing an id that another table has too
 	}
 	if before != nil && !keepsID {
 		id, _ := root.ID.Render(before)

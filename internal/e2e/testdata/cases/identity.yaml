@@ -197,3 +197,14 @@ a value that its field cannot hold:
   want: {1: {id: 1, n: 5}}
   steps:
     - {sql: "UPDATE item SET n = IF(id = 1, 'six', '6')", want: {2: {id: 2, n: 6}}, rejected: [1]}
+
+a tombstoned row shares an id with a live one of another table:
+  setup:
+    - CREATE TABLE item_0 (id INT PRIMARY KEY, name TEXT, gone INT); CREATE TABLE item_1 LIKE item_0
+    - INSERT INTO item_0 VALUES (1, 'old', 1); INSERT INTO item_1 VALUES (1, 'new', 0)
+  index: {table: '/item_\d/', tombstone: gone, fields: {name: }}
+  want: {1: {name: new}}
+  steps:
+    - {sql: UPDATE item_0 SET name = 'older', want: {1: {name: new}}}
+    - {sql: UPDATE item_0 SET gone = 0, want: {}, rejected: ["1"]}
+    - {sql: UPDATE item_1 SET gone = 1, want: {1: {name: older}}}
