@@ -68,6 +68,8 @@ type mark struct {
 	missing bool
 }
 
+func (k *orderKey) missingMark() mark { return mark{key: k.missingAs, missing: k.missingAs == nil} }
+
 // marks converts sort values, of which the last may be left out.
 func (o order) marks(values []Value) ([]mark, error) {
 	if len(values) < len(o)-1 || len(values) > len(o) {
@@ -81,7 +83,7 @@ func (o order) marks(values []Value) ([]mark, error) {
 			value, err = value.As(mapping.Double)
 			marks[i].score = float32(value.Float())
 		case value.IsZero():
-			marks[i] = mark{key: key.missingAs, missing: key.missingAs == nil}
+			marks[i] = key.missingMark()
 		default:
 			marks[i].key, err = key.field.key(value)
 		}
@@ -234,22 +236,28 @@ func (s *scale) place(doc uint32, score float32) uint32 {
 	return s.placeOfOrdinal(s.ordinal(doc))
 }
 
+// gather sets dst[i] to the ordinal that docs[i] sorts by.
+func (s *scale) gather(dst, docs []uint32) {
+	if !s.column.Multi() {
+		s.column.Gather(dst, docs)
+		return
+	}
+	for i, doc := range docs {
+		dst[i] = s.ordinal(doc)
+	}
+}
+
 // places sets dst[i] to the place of docs[i].
 func (s *scale) places(dst, docs []uint32, scores []float64) {
-	switch {
-	case s.column == nil:
+	if s.column == nil {
 		for i := range docs {
 			dst[i] = s.placeOfScore(float32(scores[i]))
 		}
-	case s.column.Multi():
-		for i, doc := range docs {
-			dst[i] = s.placeOfOrdinal(s.ordinal(doc))
-		}
-	default:
-		s.column.Gather(dst, docs)
-		for i, ordinal := range dst[:len(docs)] {
-			dst[i] = s.placeOfOrdinal(ordinal)
-		}
+		return
+	}
+	s.gather(dst, docs)
+	for i, ordinal := range dst[:len(docs)] {
+		dst[i] = s.placeOfOrdinal(ordinal)
 	}
 }
 
@@ -260,7 +268,7 @@ func (s *scale) mark(keys []byte, doc uint32, score float32) (mark, []byte) {
 	}
 	ordinal := s.ordinal(doc)
 	if ordinal == segment.Missing {
-		return mark{key: s.missingAs, missing: s.missingAs == nil}, keys
+		return s.missingMark(), keys
 	}
 	start := len(keys)
 	keys = s.column.AppendKey(keys, ordinal)
