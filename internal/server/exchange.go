@@ -62,11 +62,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	started := time.Now()
 	route := s.routes.match(r)
 	x := &exchange{Context: r.Context(), ResponseWriter: w, settings: s.settings.Load(), status: http.StatusOK}
+	status := http.StatusInternalServerError // unless the handler returns
 	defer func() {
 		x.turn.end()
-		route.timer.Observe(x.status, time.Since(started))
+		route.timer.Observe(status, time.Since(started))
 	}()
+	x.serve(route, r)
+	status = x.status
+}
 
+func (x *exchange) serve(route *route, r *http.Request) {
 	if !route.public {
 		answered, err := x.admit(r)
 		if err == nil && !answered && route.limiter != nil {

@@ -34,54 +34,62 @@ type routes struct {
 	close         func()
 }
 
-// shardHandler is what one node calls on another for a search with `shards`.
-const shardHandler = "sluice-shard"
-
 var (
-	solrHandlers     = []string{"select", "query", "get", "export", "dataimport", "suggest", "terms", "schema", "analysis", "admin", shardHandler}
+	solrHandlers     = []string{"select", "query", "get", "export", "dataimport", "suggest", "terms", "schema", "analysis", "admin"}
 	elasticEndpoints = []string{"_doc", "_source", "_mget", "_search", "_msearch", "_count", "_mapping", "_analyze"}
 )
 
-func (s *Server) newRoutes(scrape, page http.Handler) *routes {
-	guarded := func(name string, handler http.Handler) *route {
-		return &route{handler: handler, timer: s.metrics.Route(name), refuse: writeError}
-	}
-	public := func(name string, handler http.Handler) *route {
-		return &route{handler: handler, timer: s.metrics.Route(name), public: true}
-	}
-	dialect := func(prefix string, names []string, handler http.Handler, refuse func(http.ResponseWriter, error)) map[string]*route {
-		byName := map[string]*route{}
-		for _, name := range append([]string{""}, names...) {
-			timer := s.metrics.Route(prefix + cmp.Or(strings.TrimPrefix(strings.TrimPrefix(name, "sluice-"), "_"), "other"))
-			byName[name] = &route{handler: handler, timer: timer, refuse: refuse, limiter: func(s *settings) *limiter { return s.searches }}
-		}
-		return byName
-	}
+// shardHandler is what one node calls on another for a search with `shards`.
+const shardHandler = "sluice-shard"
+
+func (s *Server) newRoutes(scrape http.Handler) *routes {
 	elastic := esapi.New(catalog{s.Syncer})
 	solr := solrapi.New(solrapi.Options{Catalog: catalog{s.Syncer}, Importer: s.imports, Logger: s.Logger})
-	home := public("ui", http.HandlerFunc(redirectToPage))
 	t := &routes{
-		exact: map[string]*route{
-			"/healthz":             public("health", readOnly(http.HandlerFunc(serveHealth))),
-			"/readyz":              public("health", readOnly(http.HandlerFunc(s.serveReadiness))),
-			"/metrics":             guarded("metrics", readOnly(forAllIndexes(config.Read, scrape))),
-			adminPrefix + "status": guarded("status", readOnly(http.HandlerFunc(s.serveStatus))),
-			"/ui":                  home,
-		},
-		admin:   guarded("admin", s.adminHandler()),
-		ui:      public("ui", readOnly(page)),
-		home:    home,
-		solr:    dialect("solr_", solrHandlers, solr, writeError),
-		elastic: dialect("es_", elasticEndpoints, elastic, writeElasticError),
+		exact:   s.exactRoutes(scrape),
+		admin:   s.guardedRoute("admin", s.adminHandler()),
+		ui:      s.publicRoute("ui", ui.Handler().ServeHTTP),
+		solr:    s.dialectRoutes("solr_", solrHandlers, solr, writeError),
+		elastic: s.dialectRoutes("es_", elasticEndpoints, elastic, writeElasticError),
 		close:   elastic.Close,
 	}
-	for name, profile := range map[string]http.Handler{
-		"profile": http.HandlerFunc(pprof.Profile), "heap": pprof.Handler("heap"), "goroutine": pprof.Handler("goroutine"),
-	} {
-		t.exact[adminPrefix+"pprof/"+name] = guarded("admin", readOnly(forAllIndexes(config.Admin, profile)))
-	}
+	t.home = t.exact["/ui"]
+	t.solr[shardHandler] = s.guardedRoute("solr_shard", solr)
 	t.solr[shardHandler].limiter = func(s *settings) *limiter { return s.shardSearches }
 	return t
+}
+
+func (s *Server) exactRoutes(scrape http.Handler) map[string]*route {
+	profile := func(handler http.Handler) *route {
+		return s.guardedRoute("admin", readOnly(forAllIndexes(config.Admin, handler)))
+	}
+	return map[string]*route{
+		"/ui":                           s.publicRoute("ui", redirectToPage),
+		"/healthz":                      s.publicRoute("health", serveHealth),
+		"/readyz":                       s.publicRoute("health", s.serveReadiness),
+		"/metrics":                      s.guardedRoute("metrics", readOnly(forAllIndexes(config.Read, scrape))),
+		adminPrefix + "status":          s.guardedRoute("status", readOnly(s.serveStatus)),
+		adminPrefix + "pprof/profile":   profile(http.HandlerFunc(pprof.Profile)),
+		adminPrefix + "pprof/heap":      profile(pprof.Handler("heap")),
+		adminPrefix + "pprof/goroutine": profile(pprof.Handler("goroutine")),
+	}
+}
+
+func (s *Server) publicRoute(name string, serve http.HandlerFunc) *route {
+	return &route{handler: readOnly(serve), timer: s.metrics.Route(name), public: true}
+}
+
+func (s *Server) guardedRoute(name string, handler http.Handler) *route {
+	return &route{handler: handler, timer: s.metrics.Route(name), refuse: writeError}
+}
+
+func (s *Server) dialectRoutes(prefix string, names []string, handler http.Handler, refuse func(http.ResponseWriter, error)) map[string]*route {
+	byName := map[string]*route{}
+	for _, name := range append([]string{""}, names...) {
+		timer := s.metrics.Route(prefix + cmp.Or(strings.TrimPrefix(name, "_"), "other"))
+		byName[name] = &route{handler: handler, timer: timer, refuse: refuse, limiter: func(s *settings) *limiter { return s.searches }}
+	}
+	return byName
 }
 
 func writeElasticError(w http.ResponseWriter, err error) {
@@ -130,7 +138,7 @@ func redirectToPage(w http.ResponseWriter, _ *http.Request) {
 	w.WriteHeader(http.StatusFound)
 }
 
-func readOnly(next http.Handler) http.HandlerFunc {
+func readOnly(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			w.Header().Set("Allow", "GET, HEAD")

@@ -16,7 +16,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"sluice/internal/config"
-	"sluice/internal/ui"
 	"sluice/metrics"
 	"sluice/search"
 )
@@ -82,7 +81,7 @@ func New(options Options) *Server {
 		Searches: func() (int, int) { return s.settings.Load().searches.load() },
 	})
 	s.imports = newImports(s)
-	s.routes = s.newRoutes(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), ui.Handler())
+	s.routes = s.newRoutes(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	return s
 }
 
