@@ -185,6 +185,18 @@ func TestAFullDiskStopsIntakeAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestMergedAwayFilesAreRemovedUnderSteadyWrites(t *testing.T) {
+	x, dir := create(t, noteSchema)
+	const rounds = 40
+	for id := range rounds {
+		write(t, x, notes(id, id+1), nil, "")
+		must(t, x.Sync(t.Context()))
+	}
+	if files, _ := filepath.Glob(filepath.Join(dir, "*.zap")); len(files) >= rounds {
+		t.Errorf("%d files are left", len(files))
+	}
+}
+
 const window = 300
 
 // writeForever keeps the last window of ids, with the next id as the checkpoint, and prints each that is synced.

@@ -1,9 +1,11 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,8 +27,10 @@ const (
 	heldRounds = 24
 
 	// Scorch retries a failure at once, for ever. A merge may fill the disk before it fails, so it waits longer.
-	persistRetryTime = 250 * time.Millisecond
+	persistRetryTime = time.Second
 	mergeRetryTime   = 5 * time.Second
+	// While merges fail, each round of the persister leaves one more file. After this many, writes stop.
+	mostFailingRounds = 100
 )
 
 // progress counts batches and their bytes.
@@ -48,6 +52,7 @@ type flusher struct {
 
 	stopped              bool
 	persistErr, mergeErr error // each lasts until the next success
+	failingRounds        int   // of the persister, since mergeErr was nil
 
 	// dead ends when a merge finds damage, or one of scorch's loops panics, as bolt does on a damaged file.
 	dead context.Context
@@ -115,9 +120,16 @@ func (f *flusher) track(bytes int) func(error) {
 	}
 }
 
-// admit returns once there is room in memory for another batch.
+// admit returns once there is room for another batch.
 func (f *flusher) admit(ctx context.Context) error {
-	return f.awaitDisk(ctx, func() bool { return f.persistErr == nil && f.backlog() < backlogBytes })
+	var crowded error
+	err := f.awaitDisk(ctx, func() bool {
+		if f.failingRounds >= mostFailingRounds {
+			crowded = fmt.Errorf("%w: %w", ErrDisk, f.mergeErr)
+		}
+		return f.persistErr == nil && f.backlog() < backlogBytes
+	})
+	return cmp.Or(err, crowded)
 }
 
 // sync returns once every batch so far is on disk.
@@ -139,8 +151,6 @@ func (f *flusher) awaitDisk(ctx context.Context, done func() bool) error {
 			return true
 		case f.persistErr != nil:
 			failure = fmt.Errorf("%w: %w", ErrDisk, f.persistErr)
-		case f.mergeErr != nil: // with too many files, the persister waits for the merger
-			failure = fmt.Errorf("%w: %w", ErrDisk, f.mergeErr)
 		}
 		return failure != nil
 	})
@@ -150,13 +160,13 @@ func (f *flusher) awaitDisk(ctx context.Context, done func() bool) error {
 func (f *flusher) onEvent(event scorch.Event) bool {
 	switch event.Kind {
 	case scorch.EventKindPersisterProgress:
-		f.update(func() { f.persistErr, f.unmergedRounds = nil, f.unmergedRounds+1 })
+		f.update(f.endRound)
 		f.afterRound(event.Scorch)
 		f.pause(restTime, func() bool { return f.wanted > f.persisted.batches || f.backlog() >= flushBytes })
 	case scorch.EventKindPreMergeCheck:
 		return f.mayMerge()
 	case scorch.EventKindMergerProgress:
-		f.update(func() { f.mergeErr = nil })
+		f.update(func() { f.mergeErr, f.failingRounds = nil, 0 })
 	case scorch.EventKindPurgerCheck:
 		// After a failed commit, segments in use may be in no stored snapshot, and would be purged.
 		f.mu.Lock()
@@ -164,6 +174,13 @@ func (f *flusher) onEvent(event scorch.Event) bool {
 		return f.persistErr == nil
 	}
 	return true
+}
+
+func (f *flusher) endRound() {
+	f.persistErr = nil
+	if f.unmergedRounds++; f.mergeErr != nil {
+		f.failingRounds++
+	}
 }
 
 // mayMerge pauses before it says no, since scorch asks again at once. The pause is short because
@@ -190,14 +207,14 @@ func (f *flusher) onDamage(err error) {
 func (f *flusher) onError(err error, _ string) {
 	cause, _ := errors.AsType[*scorch.ScorchError](err)
 	switch {
-	case errors.Is(err, scorch.ErrAsyncPanic):
+	case cause == nil || cause.ErrType == scorch.ErrCleanup: // tried again in the next round
+	case cause.ErrType == scorch.ErrAsyncPanic:
 		f.onDamage(err)
-	case errors.Is(err, scorch.ErrCleanup): // tried again after the next round
-	case cause != nil && cause.Source == "merger":
-		f.update(func() { f.mergeErr = errors.New(cause.ErrMsg) })
+	case cause.Source == "merger":
+		f.update(func() { f.mergeErr = errors.New(strings.TrimPrefix(cause.ErrMsg, "merging err: ")) })
 		f.pause(mergeRetryTime, never)
 	default:
-		f.update(func() { f.persistErr = err })
+		f.update(func() { f.persistErr = errors.New(strings.TrimPrefix(cause.ErrMsg, "got err persisting snapshot: ")) })
 		f.pause(persistRetryTime, never)
 	}
 }

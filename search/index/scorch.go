@@ -41,8 +41,8 @@ func openScorch(dir string, open opener, queue *bleve.AnalysisQueue, f *flusher)
 		"forceSegmentType":    segment.Plugin{}.Type(),
 		"forceSegmentVersion": segment.FormatVersion,
 		"segmentConfig":       map[string]any{segment.HooksKey: segment.Hooks{Open: open, Damaged: f.onDamage}},
-		// Under steady writes, merged-away files are removed only once there are this many in all.
-		"scorchPersisterOptions": map[string]any{"PersisterNapUnderNumFiles": 64},
+		// At 0 the persister removes merged-away files in every round, and never waits for the merger.
+		"scorchPersisterOptions": map[string]any{"PersisterNapUnderNumFiles": 0},
 		// A search pays for each segment and a merge is cheap, so few are kept: two for each eightfold size.
 		"scorchMergePlanOptions": map[string]any{
 			"MaxSegmentsPerTier": 2, "TierGrowth": 8, "SegmentsPerMergeTask": 2 * heldRounds,
