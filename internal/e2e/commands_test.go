@@ -190,7 +190,7 @@ func TestReloadAppliesAllOrNothing(t *testing.T) {
 	r.prints(0, "reload --dry-run", "boosts, synonyms", "would make 1 change")
 	r.configure(retuned + "  more: {table: itme}")
 	r.prints(2, "reload", "sluice.yaml:4", `did you mean "item"?`)
-	r.configure(retuned + "max_searchs: 1")
+	r.configure(retuned + "max_search: 1")
 	r.prints(2, "reload", `did you mean "max_searches"?`)
 	r.settings = []string{"server_id: 77"}
 	r.configure(retuned)
