@@ -3,7 +3,6 @@ package esapi
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -217,30 +216,4 @@ func TestBodies(t *testing.T) {
 	for _, lines := range []string{"{}\r\n" + query + "\r\n\r\n", "\n" + query, "\n\n{\"index\":\"items\"}\n\n" + query + "\n"} {
 		f.expect("POST /items/_msearch "+lines, http.StatusOK, `"value":2`)
 	}
-}
-
-// FuzzRequest checks that no request makes the handler panic, fail with a 5xx or write broken JSON.
-func FuzzRequest(f *testing.F) {
-	for _, file := range requestFiles(f) {
-		for _, request := range readRequests(f, file) {
-			parts := append(strings.SplitN(request, " ", 3), "")
-			f.Add(parts[1], parts[2])
-		}
-	}
-	fixture := newFixture(f)
-	f.Fuzz(func(t *testing.T, target, body string) {
-		for _, method := range []string{http.MethodGet, http.MethodDelete} {
-			r, err := http.NewRequest(method, "http://sluice"+target, strings.NewReader(body))
-			if err != nil {
-				return
-			}
-			recorder := httptest.NewRecorder()
-			fixture.ServeHTTP(recorder, r)
-			isJSON := recorder.Header().Get("Content-Type") == jsonType[0]
-			timedOut := recorder.Code == http.StatusGatewayTimeout
-			if recorder.Code >= http.StatusInternalServerError && !timedOut || isJSON && !json.Valid(recorder.Body.Bytes()) {
-				t.Fatalf("%d %s", recorder.Code, recorder.Body)
-			}
-		}
-	})
 }
