@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
@@ -14,6 +15,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"sluice/canal"
+	"sluice/internal/testbed"
+	"sluice/search/analysis"
 )
 
 // scenario is one entry of a file in testdata/cases: an index called items, and what happens to it.
@@ -90,6 +93,18 @@ func TestCases(t *testing.T) {
 	}
 }
 
+// dictionaryCache is a data_dir that holds only the compiled dictionary. Compiling it anew would take
+// most of a scenario's time.
+var dictionaryCache = sync.OnceValues(func() (string, error) {
+	dir, err := os.MkdirTemp("", "sluice-dictionary-")
+	if err != nil {
+		return "", err
+	}
+	testbed.AtExit(func() error { return os.RemoveAll(dir) })
+	_, err = analysis.LoadDictionary(dir)
+	return dir, err
+})
+
 func (s scenario) play(r *rig) { s.playWith(r, func() {}) }
 
 // playWith plays the steps twice: one at a time with the daemon looking on, then all at once to a
@@ -105,6 +120,9 @@ func (s scenario) playWith(r *rig, afterSnapshot func()) {
 	}
 	config, err := yaml.Marshal(map[string]any{"indexes": map[string]any{"items": s.Index}})
 	must(r.t, err)
+	cache, err := dictionaryCache()
+	must(r.t, err)
+	must(r.t, os.CopyFS(r.sluice.DataDir(), os.DirFS(cache)))
 	r.run(string(config))
 	r.check("the snapshot", step{Want: s.Want})
 

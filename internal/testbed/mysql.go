@@ -89,8 +89,8 @@ func StartMySQL(ctx context.Context, options MySQLOptions) (*MySQL, error) {
 func (m *MySQL) storageFlags() []string {
 	flags := []string{
 		"--no-defaults", "--datadir=" + m.DataDir, "--tmpdir=" + m.dir, "--skip-name-resolve",
-		// These save work that only a power cut would reward. A killed server still loses nothing.
-		"--innodb-doublewrite=0", "--innodb-flush-log-at-trx-commit=2",
+		// Only a power cut tears a page. A killed server still loses nothing.
+		"--innodb-doublewrite=0",
 		// The kernel's quota for asynchronous I/O runs out at about a dozen servers.
 		"--loose-innodb-use-native-aio=0",
 	}

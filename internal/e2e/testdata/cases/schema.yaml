@@ -55,8 +55,8 @@ a mapped column is dropped:
   setup: [*item]
   index: {table: item}
   steps:
-    - {sql: ALTER TABLE item DROP b; UPDATE item SET a = 'z', state: stopped, error: [item, b], served: *both}
-    - {offline: DELETE FROM item WHERE id = 2, state: stopped, error: [item, b], served: *both}
+    - {sql: ALTER TABLE item DROP b; UPDATE item SET a = 'z', state: stopped, error: ['"b"', reindex], served: *both}
+    - {offline: DELETE FROM item WHERE id = 2, state: stopped, error: ['"b"', reindex], served: *both}
     - {command: [reindex, items], generation: 2, want: {1: {id: 1, a: z}}}
 
 a mapped column is dropped and added again:
