@@ -131,8 +131,10 @@ func (p prometheus) series(ctx context.Context, query string) (int, error) {
 func dashboardQueries(t *testing.T) []string {
 	t.Helper()
 	var dashboard struct {
-		Templating struct{ List []struct{ Type, Query string } }
-		Panels     []struct{ Targets []struct{ Expr string } }
+		Templating struct {
+			List []struct{ Type, Query string }
+		}
+		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	text := strings.NewReplacer("$instance", ".*", "$index", ".*", "$__rate_interval", "1m").Replace(readFile(t, "grafana/sluice.json"))
 	must(t, json.Unmarshal([]byte(text), &dashboard))

@@ -49,8 +49,8 @@ func TestInitOnSakilaGivesAFilmSearch(t *testing.T) {
 
 	for query, sql := range map[string]string{
 		"dinosaur": "SELECT film_id FROM sakila.film WHERE title LIKE '%DINOSAUR%' ORDER BY 1",
-		`"penelope guiness"`: `SELECT film_id FROM sakila.film_actor JOIN sakila.actor USING (actor_id)
-			WHERE first_name = 'PENELOPE' AND last_name = 'GUINESS' ORDER BY 1`,
+		`"nick wahlberg"`: `SELECT film_id FROM sakila.film_actor JOIN sakila.actor USING (actor_id)
+			WHERE first_name = 'NICK' AND last_name = 'WAHLBERG' ORDER BY 1`,
 		"categories:horror AND rating:PG AND language:english AND length:[* TO 100]": `SELECT film_id FROM sakila.film
 			JOIN sakila.film_category USING (film_id) JOIN sakila.category USING (category_id)
 			WHERE name = 'Horror' AND rating = 'PG' AND length <= 100 ORDER BY 1`,
@@ -90,6 +90,23 @@ func TestInitWritesAFileOnceAndNoSecret(t *testing.T) {
 	requireMentions(t, string(written), "look secret: api_token")
 	r.adopt(string(written))
 	r.expect("item", `{1: {item_no: 1, row_id: 7, title: 手机, brand_id: 1, brand: 星澜, "a: b": 5}}`)
+}
+
+func TestInitTakesEveryKindOfTable(t *testing.T) {
+	r := newRig(t)
+	r.sql(strings.ReplaceAll(`CREATE TABLE kinds (id BINARY(2) PRIMARY KEY, name TEXT, e ENUM('a'), s SET('a', 'b'), j JSON, b BIT(1), w BIT(9),
+			t TIME, y YEAR, d DECIMAL(30, 4), f FLOAT, g POINT, u BIGINT UNSIGNED, v INT AS (y + 1));
+		CREATE TABLE 商品 (编号 INT PRIMARY KEY, 名称 VARCHAR(9), ´a.b´ INT, ´*´ INT, ´$x{y}´ INT, _id INT, score INT, ´null´ INT) ENGINE=MyISAM;
+		CREATE TABLE ui (id INT PRIMARY KEY, name TEXT); CREATE TABLE ´a.b´ LIKE ui; CREATE TABLE keyless (name TEXT);
+		CREATE TABLE ui_note (id INT PRIMARY KEY, ui_id INT, body TEXT, FOREIGN KEY (ui_id) REFERENCES ui (id) ON DELETE CASCADE);
+		INSERT INTO kinds (id, name, s) VALUES ('ab', 'x', 'a,b'); INSERT INTO 商品 VALUES (1, '茶', 2, 3, 4, 5, 6, 7);
+		INSERT INTO ui VALUES (1, 'y'); INSERT INTO ui_note VALUES (2, 1, 'z')`, "´", "`"))
+	r.adopt(r.command(0, append(r.initFlags("shop"), "-c", "-")...).Stdout)
+	r.expect("kinds", `{"6162": {name: x, s: [a, b]}}`)
+	r.expect("ui_2", `{1: {id: 1, name: y, ui_note: [{id: 2, body: z}]}}`)
+	if got := r.count("商品", "茶"); got != 1 {
+		t.Errorf("found %d documents", got)
+	}
 }
 
 func TestImportedTransformersGiveTheirValues(t *testing.T) {

@@ -194,12 +194,26 @@ func (e *entity) hasField(name string) bool {
 
 // addField adds f under the nearest name that its document does not have yet.
 func (e *entity) addField(f *field) *field {
-	taken := map[string]bool{}
+	taken := map[string]bool{"*": true} // which would map every column
 	for _, other := range e.document().merged() {
 		taken[other.name] = true
 	}
-	f.name = freeName(f.name, func(name string) bool { return taken[name] })
+	// A dot would mark a nested field.
+	f.name = freeName(strings.ReplaceAll(f.name, ".", "_"), func(name string) bool { return taken[name] })
 	e.fields = append(e.fields, f)
+	return f
+}
+
+// addImported is addField for a name that clients already use.
+func (e *entity) addImported(f *field) *field {
+	name := f.name
+	switch taken := e.hasField(name); {
+	case e.addField(f).name == name:
+	case taken:
+		f.todof("Two columns fill %s, and here a field has one. Search both through a field with `from`.", name)
+	default:
+		f.todof("This was %s, which cannot name a field here. Clients must use the new name.", name)
+	}
 	return f
 }
 

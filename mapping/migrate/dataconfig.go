@@ -299,6 +299,9 @@ func (c *converter) convertChild(e *element, parent *query) error {
 		q.anchor.entity.nest = true
 		q.todof("Solr's child documents became nested objects. Block-join queries must search %s.FIELD instead.", q.anchor.entity.name)
 	}
+	if q.statement.Distinct && len(q.outputs)+len(q.stars)+len(e.all("entity")) > 1 {
+		q.notef("DISTINCT dropped repeated rows. `distinct` drops each field's repeated values, and not those of the entities inside.")
+	}
 	if e.attr("deletedPkQuery") != "" {
 		q.notef("No longer needed, since deletes come from the binlog: deletedPkQuery.")
 	}

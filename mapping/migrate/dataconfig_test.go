@@ -110,6 +110,8 @@ var omissions = map[string]string{
 	root("select id from t limit 5"):                                                                      "LIMIT is NOT applied",
 	root("select md5(a) id, a from t"):                                                                    "this one is MD5(a)",
 	root("select a from t"):                                                                               "Nothing fills the uniqueKey",
+	root("select id, a as '*' from t"):                                                                    "cannot name a field",
+	root("select id, a as 'x.y' from t"):                                                                  "cannot name a field",
 	root("select * from t"):                                                                               "The * of t",
 	root("select id, a as '$skipDoc' from t"):                                                             "special commands",
 	root("select id from t union select id from u"):                                                       "UNION",

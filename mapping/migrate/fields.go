@@ -84,9 +84,7 @@ func (c *converter) convertField(q *query, o *output, name string) bool {
 	if f.joinWith != nil && *f.joinWith == f.split && f.split != "" {
 		f.joinWith, f.split = nil, "" // joined only to be split again
 	}
-	if owner.addField(f).name != name {
-		f.todof("Two columns fill %s, and here a field has one. Search both through a field with `from`.", name)
-	}
+	owner.addImported(f)
 	if declared != nil {
 		c.applySchema(declared, owner, f)
 	}

@@ -156,7 +156,7 @@ func (p *proposer) find(wanted []string) ([]*mapping.Table, error) {
 }
 
 func (p *proposer) root(t *mapping.Table) *entity {
-	root := &entity{table: t.Name.Table}
+	root := &entity{table: tableName(t)}
 	proposeTombstone(root, t)
 	proposeColumns(root, t, nil)
 	if len(root.fields) == 0 {
@@ -176,6 +176,14 @@ func (p *proposer) root(t *mapping.Table) *entity {
 		root.notef("These tables refer to %s too, and could be children: %s.", t.Name.Table, list(others))
 	}
 	return root
+}
+
+// tableName adds the database where the name alone would read as database.table or as a pattern.
+func tableName(t *mapping.Table) string {
+	if strings.ContainsAny(t.Name.Table, "./") {
+		return t.Name.String()
+	}
+	return t.Name.Table
 }
 
 // addParent names the row that a reference leads to, and the path down to it if its table is a tree.
@@ -242,11 +250,11 @@ func (r reference) role() string {
 }
 
 func (r reference) joinParent(e *entity, name string) *entity {
-	return r.explain(e.addChild(name, r.to.Name.Table, pairs(r.ParentColumns, r.Columns)...), r.to)
+	return r.explain(e.addChild(name, tableName(r.to), pairs(r.ParentColumns, r.Columns)...), r.to)
 }
 
 func (r reference) joinRows(e *entity) *entity {
-	return r.explain(e.addChild(r.from.Name.Table, r.from.Name.Table, pairs(r.Columns, r.ParentColumns)...), r.from)
+	return r.explain(e.addChild(r.from.Name.Table, tableName(r.from), pairs(r.Columns, r.ParentColumns)...), r.from)
 }
 
 func (r reference) explain(child *entity, t *mapping.Table) *entity {

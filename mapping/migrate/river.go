@@ -171,7 +171,7 @@ func (r *riverRule) entity(database string) *entity {
 		e.todof("The filter is empty, so documents had no fields. Here all columns are mapped until you list some.")
 	}
 	for _, name := range columns {
-		e.addField(r.field(name))
+		e.addImported(r.field(name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Field)) {
 		if !slices.Contains(columns, name) {

@@ -205,7 +205,7 @@ func (s *solrSchema) addCopyField(root *entity, x *index, name string) *field {
 		root.todof("The copyField to %s is not converted: it is only stored, and a copy is only searchable here.", name)
 		return nil
 	}
-	f := root.addField(&field{name: name})
+	f := root.addImported(&field{name: name})
 	declared.applyTo(f, x)
 	if declared.stored {
 		f.notef("Solr returned this copy too. Here it is only searchable.")

@@ -23,6 +23,9 @@ func (q *query) rule(name string, value ast.ExprNode) (*entity, *field, error) {
 	if err == nil {
 		// A root query gave one row for each document.
 		f.firstOnly = q.isRoot()
+		if f.firstOnly && t.known != nil && !t.entity.alwaysOneRow() {
+			t.entity.notef("This join can match several rows. Solr kept whichever came last, and `single` keeps the first.")
+		}
 		f.distinct = q.statement.Distinct && !q.isRoot() && q.outer == nil
 		return t.entity, f, nil
 	}
