@@ -12,6 +12,7 @@ import (
 	"sluice/canal/position"
 	"sluice/canal/source"
 	"sluice/mapping"
+	"sluice/sink"
 )
 
 const (
@@ -94,9 +95,9 @@ func (a *applier) run(ctx context.Context) error {
 
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	a.life = life
-	a.ix.update(func() { a.generation.applier, a.newColumns = a, a.plan.NewColumns(a.cp.Tables) })
+	a.ix.update(func() { a.applier, a.newColumns = a, a.plan.NewColumns(a.cp.Tables) })
 	defer func() {
-		a.ix.update(func() { a.generation.applier = nil })
+		a.ix.update(func() { a.applier = nil })
 		end(errInterrupted)
 		a.guests.Wait()
 	}()
@@ -184,16 +185,22 @@ func (a *applier) chores(ctx context.Context) error {
 		return nil
 	}
 	a.choresAt = time.Now()
-	if err := a.findHorizon(ctx); err != nil || a.ix.embedded {
+	if err := a.findHorizon(ctx); err != nil {
 		return err
 	}
-	return a.persist(ctx, func() error { // this is also how a quiet index learns that it was deleted
-		documents, err := a.sink.Count(ctx)
-		if err == nil {
-			a.ix.update(func() { a.documents = documents })
-		}
-		return err
-	})
+	return a.persist(ctx, func() error { return a.probeSink(ctx) })
+}
+
+// probeSink is how a quiet index learns that its last writes found the disk full, or that it was deleted from its cluster.
+func (a *applier) probeSink(ctx context.Context) error {
+	if a.ix.embedded {
+		return a.sink.Write(ctx, sink.Batch{})
+	}
+	documents, err := a.sink.Count(ctx)
+	if err == nil {
+		a.ix.update(func() { a.documents = documents })
+	}
+	return err
 }
 
 func (a *applier) visible(ctx context.Context, ticket *source.Ticket) (bool, error) {

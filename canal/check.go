@@ -75,7 +75,7 @@ func (c *checker) failed(err error) bool {
 		return false
 	}
 	finding := Finding{Index: c.index, Level: Problem, Message: err.Error(), Err: err}
-	if fault, ok := errors.AsType[*source.Fault](err); ok && fault.Error() == err.Error() {
+	if fault, ok := errors.AsType[*source.FixableError](err); ok && fault.Error() == err.Error() {
 		finding.Message, finding.Fix = fault.Message, fault.Fix
 	}
 	c.findings = append(c.findings, finding)

@@ -39,7 +39,7 @@ func (g *generation) status(live, paused bool) Status {
 	at := view.committed.Position
 	status := Status{
 		State: Streaming, Ready: live, Documents: view.documents, LagSeconds: view.lag.Seconds(),
-		Position: at.Coordinates.String(), GTIDs: at.GTIDs.String(), Generation: g.number,
+		Position: at.String(), GTIDs: at.GTIDs.String(), Generation: g.number,
 		Rejected: g.rejections.count(), NewColumns: view.newColumns,
 	}
 	if since := time.Since(view.level); since > freshness {

@@ -68,14 +68,14 @@ func separators(t template, word Word) (string, error) {
 	if len(t.names) < 2 {
 		return "", nil
 	}
-	escaped := "%"
+	escaped := []rune{'%'}
 	for _, literal := range t.literals[1:len(t.names)] {
 		if literal == "" || literal[0] == '%' {
 			return "", word.At.Errorf("the parts of the id %q cannot be told apart; put a separator such as : between them", word.Text)
 		}
-		escaped += string([]rune(literal)[0])
+		escaped = append(escaped, []rune(literal)[0])
 	}
-	return escaped, nil
+	return string(escaped), nil
 }
 
 func (c *compiler) addIDPart(id *IDTemplate, root *Root, name Word, after string) error {

@@ -24,7 +24,7 @@ var Types = []Type{Text, String, Long, Decimal, Double, Bool, Date, JSON, Binary
 // IDField is the name under which queries and sorts reach a document's id.
 const IDField = "id"
 
-// FromID, as the only entry of From, marks an IDField that is not in the source. Its value is the
+// FromID is the only entry in the From of an IDField that is not in the source. Its value is the
 // document's id, which is an integer.
 const FromID = "_id"
 

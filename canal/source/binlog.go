@@ -20,7 +20,7 @@ func (s *Server) CheckBinlog(ctx context.Context, databases []string) error {
 	only, ignored := status.get(status.rows[0], "Binlog_Do_DB"), status.get(status.rows[0], "Binlog_Ignore_DB")
 	for _, database := range databases {
 		if only != "" && !slices.Contains(strings.Split(only, ","), database) || slices.Contains(strings.Split(ignored, ","), database) {
-			return &Fault{Message: "the binlog leaves out the database " + database,
+			return &FixableError{Message: "the binlog leaves out the database " + database,
 				Fix: "remove binlog-do-db and binlog-ignore-db from my.cnf and restart MySQL"}
 		}
 	}
@@ -30,14 +30,14 @@ func (s *Server) CheckBinlog(ctx context.Context, databases []string) error {
 	if replica, err := s.isReplica(ctx); err != nil || !replica {
 		return err
 	}
-	return &Fault{Message: "MySQL at " + s.Address + " is a replica that does not log what it replicates",
+	return &FixableError{Message: "MySQL at " + s.Address + " is a replica that does not log what it replicates",
 		Fix: "set log_slave_updates=ON in my.cnf and restart it, or use the primary"}
 }
 
 // CheckFormat fails if sessions log statements by default. Each statement costs a reconcile.
 func (s *Server) CheckFormat() error {
 	if format := s.variables["binlog_format"]; format != "ROW" && format != "" {
-		return &Fault{Message: "binlog_format is " + format + ", so the binlog does not say which rows change",
+		return &FixableError{Message: "binlog_format is " + format + ", so the binlog does not say which rows change",
 			Fix: "run SET GLOBAL binlog_format = 'ROW', put binlog_format=ROW in my.cnf, and reconnect the applications"}
 	}
 	return nil
@@ -69,7 +69,7 @@ func (s *Server) binlogStatus(ctx context.Context) (*result, error) {
 	}
 	status, err := s.query(ctx, statement)
 	if s.variables["log_bin"] != "ON" || err == nil && len(status.rows) == 0 {
-		return nil, &Fault{Message: "the binlog of MySQL at " + s.Address + " is off",
+		return nil, &FixableError{Message: "the binlog of MySQL at " + s.Address + " is off",
 			Fix: "put log_bin, binlog_format=ROW and server_id=1 in my.cnf, remove skip-log-bin, and restart MySQL"}
 	}
 	return status, err

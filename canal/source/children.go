@@ -238,7 +238,7 @@ func (r *Reader) Try(ctx context.Context, root *mapping.Root) (err error) {
 				_, err = r.server.query(ctx, fmt.Sprintf("SELECT 1 FROM %s a JOIN %s b ON a.%s = b.%s LIMIT 0",
 					child.Relation.Table.Name.SQL(), parent.Relation.Table.Name.SQL(), operand(own), operand(theirs)))
 				if errorNumber(err) != 0 {
-					err = &Fault{Message: fmt.Sprintf("MySQL cannot join %s.%s to %s.%s: %v", child.Relation.Table.Name, own.Name,
+					err = &FixableError{Message: fmt.Sprintf("MySQL cannot join %s.%s to %s.%s: %v", child.Relation.Table.Name, own.Name,
 						parent.Relation.Table.Name, theirs.Name, err), Fix: "give both columns the same collation"}
 				}
 			}

@@ -25,16 +25,16 @@ var (
 	ErrBadRow = errors.New("MySQL cannot work out a `where` or `sql` for it")
 )
 
-// Fault is an error that says how to mend it.
-type Fault struct {
+// FixableError is an error that says how to mend it.
+type FixableError struct {
 	Message, Fix string
 	// Kind is what errors.Is finds, or nil.
 	Kind error
 }
 
-func (f *Fault) Error() string { return f.Message + "; " + f.Fix }
+func (f *FixableError) Error() string { return f.Message + "; " + f.Fix }
 
-func (f *Fault) Unwrap() error { return f.Kind }
+func (f *FixableError) Unwrap() error { return f.Kind }
 
 // Numbers of the servers' errors.
 const (
@@ -79,7 +79,7 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, mysql.ErrNoTLS) {
-		return &Fault{Message: fmt.Sprintf("no TLS connection to MySQL at %s: %v", s.Address, err),
+		return &FixableError{Message: fmt.Sprintf("no TLS connection to MySQL at %s: %v", s.Address, err),
 			Fix: "check `ca` and `server_name` under mysql.tls, and the server's certificate"}
 	}
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:2]) == "22" { // data exception
@@ -88,15 +88,15 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	switch errorNumber(err) {
 	case 0, erTooManyConnections, erTooManyUserConnections, erUserLimitReached, erServerShutdown,
 		erConnectionKilled, erSessionKilled, erIdleTooLong:
-		return &Fault{Message: fmt.Sprintf("cannot reach MySQL at %s: %v", s.Address, err),
+		return &FixableError{Message: fmt.Sprintf("cannot reach MySQL at %s: %v", s.Address, err),
 			Fix: "check that it is running, and mysql.address", Kind: ErrUnreachable}
 	case erAccessDenied, erAccessDeniedNoPassword, erHostNotPrivileged:
-		return &Fault{Message: fmt.Sprintf("MySQL at %s refused the login: %v", s.Address, err),
+		return &FixableError{Message: fmt.Sprintf("MySQL at %s refused the login: %v", s.Address, err),
 			Fix: "check mysql.user and mysql.password, and that the account may connect from this host"}
 	case erNeedsPrivilege:
 		return s.MissingGrant("REPLICATION CLIENT ON *.*")
 	case erDatabaseDenied, erTableDenied, erColumnDenied:
-		return &Fault{Message: err.Error(), Fix: "GRANT SELECT on it TO " + s.account, Kind: mapping.ErrNoAccess}
+		return &FixableError{Message: err.Error(), Fix: "GRANT SELECT on it TO " + s.account, Kind: mapping.ErrNoAccess}
 	case erLockWaitTimeout, erDeadlock, erQueryInterrupted, erStatementTimeout, erQueryTimeout, erTableDefChanged:
 		return fmt.Errorf("%w: %w", ErrBusy, err)
 	case erBadDatabase, erBadField, erNoSuchTable:
@@ -107,7 +107,7 @@ func (s *Server) explain(ctx context.Context, err error) error {
 }
 
 // MissingGrant is the fault of a user who lacks "privilege ON what".
-func (s *Server) MissingGrant(grant string) *Fault {
-	return &Fault{Message: fmt.Sprintf("the MySQL user %s lacks %s", s.account, grant),
+func (s *Server) MissingGrant(grant string) *FixableError {
+	return &FixableError{Message: fmt.Sprintf("the MySQL user %s lacks %s", s.account, grant),
 		Fix: fmt.Sprintf("run: GRANT %s TO %s", grant, s.account)}
 }

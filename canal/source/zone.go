@@ -86,6 +86,6 @@ func (s *Server) sessionZone(ctx context.Context, zone *time.Location) (string, 
 	if _, change := since.ZoneBounds(); change.IsZero() || change.Year() > 2037 {
 		return offsetName(since), nil
 	}
-	return "", &Fault{Message: "a `where` or `sql` depends on the time zone, and MySQL does not know " + zone.String(),
+	return "", &FixableError{Message: "a `where` or `sql` depends on the time zone, and MySQL does not know " + zone.String(),
 		Fix: "load its zone tables with mysql_tzinfo_to_sql"}
 }
