@@ -73,7 +73,7 @@ func TestExtremeNumbers(t *testing.T) {
 	f := indexOf(t, fields,
 		`{"n":[-9223372036854775808,-9223372036854775808,9223372036854775807],"price":[5.00,5.00],"wide":[5.00,5.00],"ratio":1}`,
 		`{"n":[-9223372036854775808]}`)
-	for field, want := range map[string]string{"n": "-18446744073709551617", "price": "10.00"} {
+	for field, want := range map[string]string{"n": "-18446744073709551617", "price": "10.00", "wide": "10.00"} {
 		request := search.Request{Aggregations: []search.Aggregation{{Of: search.FieldStats{Field: field}}}}
 		if got := f.search(request).Aggregates[0].Stats.Sum.String(); got != want {
 			t.Errorf("the sum of %s is %s, want %s", field, got, want)

@@ -81,7 +81,7 @@ func TestEveryShapeOfFieldIsIndexed(t *testing.T) {
 		"skus.extra":    "s[0]|s",
 		"skus.extra.n":  "|1",
 		"all":           "00[102 306] 1[203] 2[101 305] 50[204] 7[407] k[0]|",
-		"more":          "|-7,1.50,2.00,k",
+		"more":          "|-7,1.50,2.00,2.00,k",
 	} {
 		f, ok := s.Field(name)
 		if !ok {

@@ -19,7 +19,7 @@ const Missing = ^uint32(0)
 //   - every pair of an ordinal and a document, sorted by both, each known by its place there, its rank.
 //
 // So the documents with keys in a range are a range of ranks. Deleted documents are not left out.
-// A document that was given a number twice has it twice; strings are distinct within a document.
+// A document that was given a key twice has it twice, so that sums come out right.
 type Column struct {
 	kind Kind
 	keys window // for Numbers, only its count is set

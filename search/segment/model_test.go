@@ -202,11 +202,7 @@ func checkNorms(t *testing.T, terms *Terms, records []record) {
 func checkColumn(t *testing.T, g *generator, c *Column, records []record, f int, prefix string) {
 	docsOf, keysOf := map[string][]uint32{}, make([][]string, len(records))
 	for doc, r := range records {
-		values := slices.Sorted(slices.Values(r.values[f]))
-		if kinds[f] == Strings {
-			values = slices.Compact(values)
-		}
-		for _, value := range values {
+		for _, value := range slices.Sorted(slices.Values(r.values[f])) {
 			if key, ok := strings.CutPrefix(value, prefix); ok {
 				docsOf[key], keysOf[doc] = append(docsOf[key], uint32(doc)), append(keysOf[doc], key)
 			}

@@ -96,10 +96,8 @@ func (w *workspace) addPostings(occurrences []occurrence) {
 func (w *workspace) writeStrings(v *Inverter, docs int) {
 	w.column.start(&w.out, Strings)
 	for v.nextKey() {
-		for i, o := range v.current {
-			if i == 0 || o.doc != v.current[i-1].doc {
-				w.column.ranked = append(w.column.ranked, o.doc)
-			}
+		for _, o := range v.current {
+			w.column.ranked = append(w.column.ranked, o.doc)
 		}
 		w.column.endString(v.key)
 	}
