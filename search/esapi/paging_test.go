@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -127,6 +128,21 @@ func TestScrollSeesOneMoment(t *testing.T) {
 	f.put("posts", "new", `{"views":100}`)
 	if got := f.scrollThrough("GET /_search/scroll/" + id); !slices.Equal(got, []string{"posts/a/b", "posts/a b", "posts/x:1%"}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestReadersOfOneScrollShareItsHits(t *testing.T) {
+	f, documents := awkwardFixture(t)
+	first := f.ask("GET /_search?scroll=1m&size=1&sort=_doc")
+	shares := make([][]string, 4)
+	var readers sync.WaitGroup
+	for i := range shares {
+		readers.Go(func() { shares[i] = f.scrollThrough("GET /_search/scroll/" + first.at("_scroll_id").Str) })
+	}
+	readers.Wait()
+	all := slices.Sorted(slices.Values(slices.Concat(append(shares, first.names())...)))
+	if len(all) != documents || len(slices.Compact(all)) != documents {
+		t.Errorf("got %v", all)
 	}
 }
 
