@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,13 +58,20 @@ func TestTLS(t *testing.T) {
 	r.createLedger(1)
 
 	// The account refuses any connection with less than it requires, the binlog's too.
-	for _, c := range []struct{ require, tls, refusal string }{
+	cases := []struct{ require, tls, refusal string }{
+		{require: "NONE"},
 		{require: "SSL"},
 		{require: "SSL", tls: "{ca: %[1]s/ca.pem, server_name: db.test}"},
 		{require: "X509", tls: "{ca: %[1]s/ca.pem, server_name: db.test, cert: %[1]s/client.pem, key: %[1]s/client.key}"},
 		{require: "NONE", tls: "{ca: %[1]s/other-ca.pem, server_name: db.test}", refusal: "certificate"},
 		{require: "NONE", tls: "{ca: %[1]s/ca.pem}", refusal: "certificate"},
-	} {
+	}
+	// MySQL 5.7 built with yaSSL offers only versions of TLS that are no longer safe. The default must
+	// still connect.
+	if !strings.Contains(r.value("SELECT @@tls_version"), "TLSv1.2") {
+		cases = cases[:1]
+	}
+	for _, c := range cases {
 		r.sql("ALTER USER sluice REQUIRE " + c.require)
 		r.settings = nil
 		if c.tls != "" {
