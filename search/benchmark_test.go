@@ -105,6 +105,30 @@ func BenchmarkSearch(b *testing.B) {
 			fields := []search.WeightedField{{Name: "title", Boost: 3}, {Name: "sell_point", Boost: 1}}
 			return R{Query: search.Match{Fields: fields, Text: w.Word(r) + " " + w.Word(r), AllWords: true}}
 		}},
+		{"long text", func() R {
+			var text string
+			for range 100 {
+				text += w.Word(r) + " "
+			}
+			return R{Query: search.Match{Text: text}}
+		}},
+		{"list of ids", func() R {
+			ids := make([]search.Value, 1000)
+			for i := range ids {
+				ids[i] = search.Int(int64(r.IntN(*benchRows)))
+			}
+			return R{Query: search.Terms{Field: "id", Values: ids}}
+		}},
+		{"all but a word", func() R { return R{Query: search.Bool{MustNot: []search.Query{word()}}} }},
+		{"two ranges", func() R { return R{Filters: append(prices(5000), prices(2000)...)} }},
+		{"boosted phrase", func() R {
+			text := w.Phrase(r, *benchRows)
+			return R{Query: search.Bool{Must: []search.Query{search.Match{Text: text}}, Should: []search.Query{search.Phrase{Text: text}}}}
+		}},
+		{"deep page", func() R { return R{Query: word(), Offset: 5000} }},
+		{"histogram", func() R {
+			return R{Query: word(), Aggregations: []search.Aggregation{{Of: search.ByDate{Field: "created", Unit: search.Month}}, {Of: search.FieldStats{Field: "price"}}}}
+		}},
 		{"filter", func() R { return R{Query: word(), Filters: prices(2000)} }},
 		{"sort", func() R { return R{Query: word(), Filters: prices(2000), Sort: []search.SortKey{{Field: "price"}}} }},
 		{"facet", func() R { return R{Query: word(), Aggregations: facet("cid")} }},

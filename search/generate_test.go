@@ -171,6 +171,8 @@ func (g generator) leaf() search.Query {
 		return search.Phrase{Fields: g.fields(), Tie: tie, Text: g.text(3), Slop: pick(g, []int{0, 0, 1, 3})}
 	case 11:
 		return search.Term{Field: pick(g, textFields), Value: search.String(g.word())}
+	case 14:
+		return search.Match{Fields: g.fields(), Tie: tie, Text: g.text(16), MinShould: g.minShould()}
 	case 12, 13:
 		return search.Match{Fields: g.fields(), Tie: tie, Text: g.word()}
 	}

@@ -29,7 +29,7 @@ func TestPagesOfALargeSegmentAgreeWithTheWholeList(t *testing.T) {
 	f.write(put, nil)
 	f.write(nil, remove)
 
-	words := func() string { return strings.Join(append(several(g, 2, word), word()), " ") }
+	words := func() string { return strings.Join(append(several(g, pick(g, []int{2, 2, 12}), word), word()), " ") }
 	for range 40 {
 		request := search.Request{Query: pick(g, []search.Query{
 			nil, search.Match{Text: words()}, search.Match{Text: words()}, search.Match{Text: words(), AllWords: true}, search.Phrase{Text: words()},

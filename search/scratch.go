@@ -56,23 +56,28 @@ func (s *scratch) clearSet(set *bitset, docs uint32) {
 }
 
 // buffers is a stack of spare slices.
-type buffers[T any] struct{ spare [][]T }
+type buffers[T any] struct {
+	spare [][]T
+	held  int // their capacity in all
+}
 
 // take returns n elements with any content.
 func (b *buffers[T]) take(n int) []T {
 	if len(b.spare) == 0 {
 		return make([]T, n, max(n, segment.BlockSize))
 	}
-	s := b.spare[len(b.spare)-1]
-	b.spare = b.spare[:len(b.spare)-1]
+	last := len(b.spare) - 1
+	s := b.spare[last]
+	b.spare[last] = nil
+	b.spare, b.held = b.spare[:last], b.held-cap(s)
 	return resized(s, n)
 }
 
 func (b *buffers[T]) clone(s []T) []T { return append(b.take(0), s...) }
 
 func (b *buffers[T]) give(s []T) {
-	const mostKept, largestKept = 128, 1 << 18
-	if len(b.spare) < mostKept && cap(s) <= largestKept {
-		b.spare = append(b.spare, s)
+	const mostHeld = 1 << 21
+	if b.held+cap(s) <= mostHeld {
+		b.spare, b.held = append(b.spare, s), b.held+cap(s)
 	}
 }

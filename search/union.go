@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type union struct {
 
 	leaf   *leaf
 	active []child
+	cost   uint32
 	// ceilings[i] is that of active[i], and rests[i] the sum of the later ones. They are empty until needed.
 	ceilings, rests []float64
 	top             float64
@@ -26,8 +28,12 @@ func (n *union) open(l *leaf) uint32 {
 	for _, part := range n.leads() {
 		cost += uint64(part.cost)
 	}
-	return uint32(min(cost, uint64(l.Docs())))
+	n.cost = uint32(min(cost, uint64(l.Docs())))
+	return n.cost
 }
+
+// isWide reports that there are too many parts to try each on the documents of each other.
+func (n *union) isWide() bool { return len(n.active) > 5 }
 
 // leads returns the cheapest parts that have every match between them.
 func (n *union) leads() []child { return n.active[:max(0, len(n.active)-n.least+1)] }
@@ -49,8 +55,13 @@ func (n *union) matches(dst []uint32, s span) []uint32 {
 }
 
 func (n *union) keep(docs []uint32) []uint32 {
-	if n.least > 1 {
+	if n.least > 1 || len(docs) == 0 {
 		return n.score(docs, nil)
+	}
+	if s, matches, ok := n.leaf.around(docs, n.cost); ok && n.isWide() && matches < len(docs)*len(n.active) {
+		set := n.scratch.setOf(n, s)
+		defer n.scratch.words.give(set)
+		return set.filter(docs, s.from, 0)
 	}
 	return n.scratch.keepAny(docs, n.active)
 }
@@ -78,10 +89,13 @@ func (s *scratch) keepAny(docs []uint32, parts []child) []uint32 {
 
 // score only matches if scores is nil.
 func (n *union) score(docs []uint32, scores []float64) []uint32 {
-	if len(n.active) == 1 {
-		return keepOrScore(n.active[0], docs, scores)
+	if len(docs) == 0 {
+		return docs
 	}
-	t := n.scratch.newTally(docs, scores != nil)
+	if len(n.active) == 1 {
+		return keepOrScore(n.active[0].node, docs, scores)
+	}
+	t := n.scratch.newTally(n.leaf, docs, scores != nil)
 	defer t.release()
 	for _, part := range n.active {
 		t.add(part)
@@ -126,6 +140,9 @@ func (n *union) contenders(dst []uint32, s span, floor float64) []uint32 {
 	if floor > 0 && floor > n.ceiling() {
 		return dst
 	}
+	if floor > 0 && n.tie > 0 && n.isWide() && n.leaf.isDense(n.cost) {
+		return n.accumulated(dst, s, floor)
+	}
 	g := gatherer{scratch: n.scratch, span: s, docs: dst, start: len(dst)}
 	for i, part := range n.leads() {
 		if floor <= 0 || n.least == 1 {
@@ -141,7 +158,7 @@ func (n *union) contenders(dst []uint32, s span, floor float64) []uint32 {
 // helped appends the contenders of a part that need later parts as well.
 func (n *union) helped(dst []uint32, i int, s span, floor float64) []uint32 {
 	start := len(dst)
-	if dst = n.active[i].contenders(dst, s, lowered(floor, n.rests[i])); len(dst) == start {
+	if dst = n.active[i].contenders(dst, s, lowered(floor, n.rests[i])); len(dst) == start || n.isWide() {
 		return dst
 	}
 	docs, narrowed := dst[start:], false
@@ -154,6 +171,32 @@ func (n *union) helped(dst []uint32, i int, s span, floor float64) []uint32 {
 		docs = n.scratch.keepAny(docs, n.active[i+1:])
 	}
 	return dst[:start+len(docs)]
+}
+
+// accumulated finds contenders by adding up the scores of all but the commonest parts.
+func (n *union) accumulated(dst []uint32, s span, floor float64) []uint32 {
+	// The parts that are left out can add this share of the floor. More would let too many documents through.
+	const leftOut = 0.6
+	sums, scores, docs := n.scratch.scores.take(int(s.len())), n.scratch.scores.take(0), n.scratch.docs.take(0)
+	clear(sums)
+	last := slices.IndexFunc(n.rests, func(rest float64) bool { return rest < floor*leftOut })
+	for _, part := range n.active[:last+1] {
+		docs = part.contenders(docs[:0], s, 0)
+		scores = resized(scores, len(docs))
+		for i, doc := range part.score(docs, scores) {
+			sums[doc-s.from] += scores[i]
+		}
+	}
+	least := floor*(1-1e-6) - n.rests[last]
+	for i, sum := range sums {
+		if sum >= least {
+			dst = append(dst, s.from+uint32(i))
+		}
+	}
+	n.scratch.docs.give(docs)
+	n.scratch.scores.give(scores)
+	n.scratch.scores.give(sums)
+	return dst
 }
 
 func (n *union) explain(doc uint32) Explanation {
@@ -192,46 +235,4 @@ func appendStrings(dst []string, prefix string, nodes []node) []string {
 		dst = append(dst, prefix+n.String())
 	}
 	return dst
-}
-
-// tally adds up, for each of some documents, the nodes that match it and their scores.
-type tally struct {
-	scratch               *scratch
-	docs, counts, matched []uint32
-	sums, bests, scores   []float64 // nil if there is no scoring
-}
-
-func (s *scratch) newTally(docs []uint32, scoring bool) tally {
-	t := tally{scratch: s, docs: docs, counts: s.docs.take(len(docs)), matched: s.docs.take(len(docs))}
-	clear(t.counts)
-	if scoring {
-		t.sums, t.bests, t.scores = s.scores.take(len(docs)), s.scores.take(len(docs)), s.scores.take(len(docs))
-		clear(t.sums)
-		clear(t.bests)
-	}
-	return t
-}
-
-func (t *tally) add(n node) {
-	copy(t.matched, t.docs)
-	places := toPlaces(keepOrScore(n, t.matched, t.scores), t.docs)
-	for _, at := range places {
-		t.counts[at]++
-	}
-	if t.scores == nil {
-		return
-	}
-	for i, at := range places {
-		t.sums[at], t.bests[at] = t.sums[at]+t.scores[i], max(t.bests[at], t.scores[i])
-	}
-}
-
-func (t *tally) release() {
-	t.scratch.docs.give(t.matched)
-	t.scratch.docs.give(t.counts)
-	if t.scores != nil {
-		t.scratch.scores.give(t.scores)
-		t.scratch.scores.give(t.bests)
-		t.scratch.scores.give(t.sums)
-	}
 }
