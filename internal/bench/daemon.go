@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,13 +40,13 @@ func (b *bench) newDaemon(name, extra string) (*daemon, error) {
 		d.watchers.Wait()
 		return nil
 	})
-	fields := `"*": , image: string`
+	fields := []string{`"*": `, "image: string"}
 	for n := range b.Attributes {
-		fields += fmt.Sprintf(", attr%d: string", n)
+		fields = append(fields, fmt.Sprintf("attr%d: string", n))
 	}
 	return d, d.Configure(fmt.Sprintf(
 		"mysql: {address: %q, user: %s, password: %s, database: shop, time_zone: UTC}\nindexes: {items: {table: item, fields: {%s}, %s}}",
-		b.mysql.Address, b.mysql.User, b.mysql.Password, fields, extra))
+		b.mysql.Address, b.mysql.User, b.mysql.Password, strings.Join(fields, ", "), extra))
 }
 
 func (d *daemon) start(ctx context.Context) error {

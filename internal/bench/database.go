@@ -20,16 +20,17 @@ func (b *bench) startMySQL(ctx context.Context) (err error) {
 		return err
 	}
 	b.atExit(b.mysql.Close)
-	text, attributes := "VARCHAR(500)", ""
+	text := "VARCHAR(500)"
 	if b.Articles {
 		text = "TEXT"
 	}
+	var attributes strings.Builder
 	for n := range b.Attributes {
-		attributes += fmt.Sprintf(", attr%d VARCHAR(16)", n)
+		fmt.Fprintf(&attributes, ", attr%d VARCHAR(16)", n)
 	}
 	_, err = b.mysql.Root.ExecContext(ctx, `CREATE DATABASE shop; CREATE TABLE shop.item (
 		id BIGINT PRIMARY KEY, title VARCHAR(255), sell_point `+text+`, price DECIMAL(10,2), image VARCHAR(255),
-		cid INT, created DATETIME, updated DATETIME, isdeleted TINYINT`+attributes+`)`)
+		cid INT, created DATETIME, updated DATETIME, isdeleted TINYINT`+attributes.String()+`)`)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"net/url"
 	"os"
@@ -72,12 +73,8 @@ func (b *bench) measureQueries(ctx context.Context, c contest) (failures error) 
 		}
 	}
 	if c.peer != nil {
-		// Java's compiler sees every kind before any is timed.
-		log.Printf("warming %s", c.theirs.name)
-		for i, k := range c.kinds {
-			if _, err := b.drive(ctx, c.theirs, k, requests[i], 2*b.seconds); err != nil {
-				return err
-			}
+		if err := b.warmQueries(ctx, c, requests); err != nil {
+			return err
 		}
 	}
 	for i, k := range c.kinds {
@@ -86,6 +83,27 @@ func (b *bench) measureQueries(ctx context.Context, c contest) (failures error) 
 		}
 	}
 	return failures
+}
+
+// warmQueries gives the peer every kind in turn, until Java's compiler has stopped making it faster.
+func (b *bench) warmQueries(ctx context.Context, c contest, requests [][]request) error {
+	const mostPasses, secondsPerKind, smallGain = 8, 2, 1.1
+	for pass, last := 0, 0.0; pass < mostPasses; pass++ {
+		mean := 1.0
+		for i, k := range c.kinds {
+			p, err := b.drive(ctx, c.theirs, k, requests[i], secondsPerKind)
+			if err != nil {
+				return err
+			}
+			mean *= math.Pow(p.perSecond, 1/float64(len(c.kinds)))
+		}
+		log.Printf("warming %s: %.0f/s as a geometric mean", c.theirs.name, mean)
+		if mean < smallGain*last {
+			break
+		}
+		last = mean
+	}
+	return nil
 }
 
 // measureKind lets the two sides take turns, so that a slow spell of the machine hits both.

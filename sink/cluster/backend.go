@@ -37,7 +37,7 @@ type Index interface {
 	Identity() string
 	// Admit makes the cluster take bulks that carry this pass, and turn away those with any other.
 	Admit(ctx context.Context, pass string) error
-	// Send applies a bulk. If some changes failed, it returns an error or nil for each. A *Refusal
+	// Send applies a bulk. If some changes failed, it returns an error or nil for each. A *RefusalError
 	// as the last result means that at least one change is at fault, and the server did not say which.
 	Send(ctx context.Context, bulk Bulk) ([]error, error)
 	// Commit makes acknowledged bulks outlive a power cut.
@@ -96,10 +96,10 @@ type Copy struct {
 	Hash      uint64
 }
 
-// Refusal is the result of a change that will never be taken as it is.
-type Refusal struct{ Reason string }
+// RefusalError is the result of a change that will never be taken as it is.
+type RefusalError struct{ Reason string }
 
-func (r *Refusal) Error() string { return r.Reason }
+func (r *RefusalError) Error() string { return r.Reason }
 
 // ErrDeleted is the sink.ErrLost of Backend.Open.
 var ErrDeleted = fmt.Errorf("%w: it was deleted from the cluster", sink.ErrLost)

@@ -88,9 +88,9 @@ func (d *delivery) try(ctx context.Context, changes []Change) (throttled []Chang
 	bulk.Changes = changes
 	results, err := d.index.Send(ctx, bulk)
 	if Status(err) == http.StatusRequestEntityTooLarge {
-		err = &Refusal{Reason: "the document is larger than the cluster takes in one request"}
+		err = &RefusalError{Reason: "the document is larger than the cluster takes in one request"}
 	}
-	refusal, refused := errors.AsType[*Refusal](err)
+	refusal, refused := errors.AsType[*RefusalError](err)
 	switch {
 	case Status(err) == http.StatusTooManyRequests:
 		return changes, err
@@ -112,7 +112,7 @@ func (d *delivery) try(ctx context.Context, changes []Change) (throttled []Chang
 // sort acts on the result of each change.
 func (d *delivery) sort(changes []Change, results []error) (throttled []Change, cause error) {
 	for i, result := range results {
-		refusal, refused := errors.AsType[*Refusal](result)
+		refusal, refused := errors.AsType[*RefusalError](result)
 		switch {
 		case refused:
 			if err := d.refuse(changes[i], refusal); err != nil {
@@ -127,7 +127,7 @@ func (d *delivery) sort(changes []Change, results []error) (throttled []Change, 
 	return throttled, cause
 }
 
-func (d *delivery) refuse(change Change, refusal *Refusal) error {
+func (d *delivery) refuse(change Change, refusal *RefusalError) error {
 	// To pass over a delete would leave a document that MySQL no longer has.
 	if change.Document == nil {
 		return fmt.Errorf("the cluster refuses to delete %q: %s", change.ID, refusal.Reason)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,9 +62,7 @@ func (s *clusterSink) sendRouted(ctx context.Context, changes []Change) (map[str
 	if _, err := s.send(ctx, deletes); err != nil {
 		return nil, err
 	}
-	for id, route := range wanted {
-		s.routes[id] = route
-	}
+	maps.Copy(s.routes, wanted)
 	return s.send(ctx, puts)
 }
 

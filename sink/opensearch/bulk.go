@@ -47,7 +47,7 @@ func (i item) result() error {
 	case i.Error.Type == "index_closed_exception", strings.HasPrefix(i.Error.Reason, "pipeline with id"):
 		return err
 	case i.Status == http.StatusBadRequest, strings.HasSuffix(i.Error.Type, "_processor_exception"):
-		return &cluster.Refusal{Reason: err.Message}
+		return &cluster.RefusalError{Reason: err.Message}
 	}
 	// That includes a 409: no bulk of ours is sent after a newer one, so somebody else has written
 	// the document, and the next epoch outranks them.
@@ -59,7 +59,7 @@ func (x *index) Send(ctx context.Context, bulk cluster.Bulk) ([]error, error) {
 		if len(bulk.Changes) == 1 && bulk.Changes[0].Document == nil {
 			return nil, nil // it cannot be there
 		}
-		return nil, &cluster.Refusal{Reason: fmt.Sprintf("the id is longer than the %d bytes that the cluster allows", maxIDBytes)}
+		return nil, &cluster.RefusalError{Reason: fmt.Sprintf("the id is longer than the %d bytes that the cluster allows", maxIDBytes)}
 	}
 	path := "/" + x.writeAlias(bulk.Pass) + "/_bulk?require_alias=true&filter_path=items.*.status,items.*.error"
 	if x.config.Pipeline != "" {

@@ -74,7 +74,7 @@ func (x *index) Send(ctx context.Context, bulk cluster.Bulk) ([]error, error) {
 	if err := x.update(ctx, bulk.Pass, []byte("{}")); err != nil {
 		return nil, err
 	}
-	return nil, &cluster.Refusal{Reason: reply.Message}
+	return nil, &cluster.RefusalError{Reason: reply.Message}
 }
 
 // encoder writes an object of update commands, in which names repeat.
