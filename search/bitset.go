@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -33,6 +34,22 @@ func (s bitset) unite(other bitset) {
 func (s bitset) intersect(other bitset) {
 	for i, word := range other[:len(s)] {
 		s[i] &= word
+	}
+}
+
+func (s bitset) subtract(other bitset) {
+	for i, word := range other[:len(s)] {
+		s[i] &^= word
+	}
+}
+
+// fill adds that many documents, from the first on, which must reach the last word.
+func (s bitset) fill(docs uint32) {
+	for i := range s[:docs/64] {
+		s[i] = math.MaxUint64
+	}
+	if docs%64 > 0 {
+		s[len(s)-1] |= 1<<(docs%64) - 1
 	}
 }
 

@@ -158,7 +158,7 @@ func (c *collector) count(l *leaf, cost uint32) {
 	case counter != nil && counter.count() == l.live():
 		c.total += int64(l.live())
 		c.matched = append(c.matched, matchPart{leaf: l, all: true})
-	case isUnion && !c.lists:
+	case !c.lists && (isUnion || marksQuickly(c.root)):
 		for s := c.spans(l, cost, maxSpan); s.next(); {
 			set := c.scratch.setOf(c.root, s.span)
 			c.total += int64(set.countWithout(l.deleted.within(s.span)))

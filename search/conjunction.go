@@ -16,6 +16,7 @@ type conjunction struct {
 	active       []child // all of required, the cheapest first
 	marking      int     // how many of the first are joined as sets
 	optionalCost uint32
+	subtracts    bool // excluded is taken away as a set
 	excludes     bool
 	top          float64 // negative until it is needed
 }
@@ -37,6 +38,7 @@ func (n *conjunction) open(l *leaf) uint32 {
 		n.optionalCost = n.optional.open(l)
 	}
 	n.excludes = n.excluded != nil && n.excluded.open(l) > 0
+	n.subtracts = n.excludes && marksQuickly(n.excluded)
 	return slices.MinFunc(n.active, func(a, b child) int { return cmp.Compare(a.cost, b.cost) }).cost
 }
 
@@ -51,19 +53,35 @@ func leadCost(part child) uint64 {
 
 func (n *conjunction) matches(dst []uint32, s span) []uint32 {
 	start := len(dst)
-	if n.marking < 2 {
+	if !n.joinsSets() {
 		dst = n.active[0].matches(dst, s)
 		return dst[:start+len(n.keepAll(dst[start:], n.active[1:]))]
 	}
+	set := n.joined(s)
+	dst = set.appendTo(dst, s.from)
+	if n.scratch.words.give(set); marksQuickly(n) {
+		return dst
+	}
+	return dst[:start+len(n.keepAll(dst[start:], n.active[n.marking:]))]
+}
+
+// joinsSets reports that there are at least two sets to join.
+func (n *conjunction) joinsSets() bool { return n.marking > 1 || n.marking == 1 && n.subtracts }
+
+// joined returns the documents that the parts which are sets allow. The caller gives it back to words.
+func (n *conjunction) joined(s span) bitset {
 	set := n.scratch.setOf(n.active[0].node, s)
 	for _, part := range n.active[1:n.marking] {
 		other := n.scratch.setOf(part.node, s)
 		set.intersect(other)
 		n.scratch.words.give(other)
 	}
-	dst = set.appendTo(dst, s.from)
-	n.scratch.words.give(set)
-	return dst[:start+len(n.keepAll(dst[start:], n.active[n.marking:]))]
+	if n.subtracts {
+		other := n.scratch.setOf(n.excluded, s)
+		set.subtract(other)
+		n.scratch.words.give(other)
+	}
+	return set
 }
 
 func (n *conjunction) keep(docs []uint32) []uint32 { return n.keepAll(docs, n.active) }

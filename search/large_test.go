@@ -33,6 +33,7 @@ func TestPagesOfALargeSegmentAgreeWithTheWholeList(t *testing.T) {
 	for range 40 {
 		request := search.Request{Query: pick(g, []search.Query{
 			nil, search.Match{Text: words()}, search.Match{Text: words()}, search.Match{Text: words(), AllWords: true}, search.Phrase{Text: words()},
+			search.Bool{MustNot: []search.Query{search.Match{Text: words()}}},
 			search.Bool{Must: []search.Query{search.Match{Text: words()}}, Should: []search.Query{search.Phrase{Text: words()}}},
 		}), Limit: 10, Source: &search.Projection{NoSource: true}}
 		if from := g.Int64N(5000); g.oneIn(2) {

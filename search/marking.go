@@ -19,6 +19,16 @@ func (s *scratch) mark(set bitset, m matcher, span span) {
 	case *documentSet:
 		set.unite(m.set.within(span))
 		return
+	case *everything:
+		set.fill(span.len())
+		return
+	case *conjunction:
+		if marksQuickly(m) {
+			joined := m.joined(span)
+			set.unite(joined)
+			s.words.give(joined)
+			return
+		}
 	case *union:
 		if m.least == 1 {
 			for _, part := range m.active {
@@ -35,8 +45,10 @@ func (s *scratch) mark(set bitset, m matcher, span span) {
 // marksQuickly reports that making the set of an open node is quicker than testing many documents.
 func marksQuickly(m matcher) bool {
 	switch m := bare(m).(type) {
-	case *termNode, *documentSet:
+	case *termNode, *documentSet, *everything:
 		return true
+	case *conjunction:
+		return m.joinsSets() && m.marking == len(m.active) && m.subtracts == m.excludes
 	case *union:
 		for _, part := range m.active {
 			if !marksQuickly(part.node) {

@@ -238,8 +238,8 @@ func TestReaderKeepsItsMoment(t *testing.T) {
 	code := &search.Projection{Include: []string{"code"}}
 	var got []string
 	for _, reader := range []*search.Reader{before, shop.reader()} {
-		_, hasFirst, _ := reader.Get("1", nil)
-		hit, _, _ := reader.Get("2", code)
+		_, hasFirst := reader.Get("1", nil)
+		hit, _ := reader.Get("2", code)
 		got = append(got, fmt.Sprintf("%d %v %d %s", reader.Count(), hasFirst, hit.Version, hit.Source))
 	}
 	if want := []string{`4 true 1 {"code":"a-2"}`, `3 false 2 {"code":"new"}`}; !slices.Equal(got, want) {

@@ -124,10 +124,10 @@ func (r *Reader) Field(name string) (mapping.Field, bool) {
 }
 
 // Get returns the document with that id.
-func (r *Reader) Get(id string, source *Projection) (hit Hit, found bool, err error) {
+func (r *Reader) Get(id string, source *Projection) (hit Hit, found bool) {
 	segment, doc, found := r.snapshot.Find(id)
 	if !found {
-		return Hit{}, false, nil
+		return Hit{}, false
 	}
 	hit = Hit{Index: r.name, ID: id, Version: segment.Version(doc)}
 	switch {
@@ -136,5 +136,5 @@ func (r *Reader) Get(id string, source *Projection) (hit Hit, found bool, err er
 	case !source.NoSource:
 		hit.Source = source.Append(nil, segment.AppendSource(nil, doc))
 	}
-	return hit, true, nil
+	return hit, true
 }

@@ -46,13 +46,13 @@ func (c *call) fetch(g *get) (hit search.Hit, found bool, err error) {
 	if err != nil {
 		return hit, false, err
 	}
-	hit, found, err = reader.Get(g.id, g.fetched())
+	hit, found = reader.Get(g.id, g.fetched())
 	if found && g.version != 0 && hit.Version != g.version {
 		conflict := newError(http.StatusConflict, typeConflict, "[%s]: version conflict: the document has version [%d], not [%d]", g.id, hit.Version, g.version)
 		conflict.index = g.index
 		return hit, false, conflict
 	}
-	return hit, found, err
+	return hit, found, nil
 }
 
 // writeDocument writes the members of a get's reply, but for its identity.

@@ -32,7 +32,7 @@ func (c *call) serveGet() error {
 	hits, partial := room[:0], false
 	var err error
 	if c.get("shards") == "" && c.all("fq") == nil {
-		hits, err = c.getEach(hits, ids, fields)
+		hits = c.getEach(hits, ids, fields)
 	} else {
 		hits, partial, err = c.getBySearch(ids)
 	}
@@ -45,17 +45,13 @@ func (c *call) serveGet() error {
 	return c.writeGot(hits, fields, single, partial)
 }
 
-func (c *call) getEach(hits []search.Hit, ids []string, fields *fieldList) ([]search.Hit, error) {
+func (c *call) getEach(hits []search.Hit, ids []string, fields *fieldList) []search.Hit {
 	for _, id := range ids {
-		hit, found, err := c.reader.Get(id, fields.source)
-		if err != nil {
-			return nil, err
-		}
-		if found {
+		if hit, found := c.reader.Get(id, fields.source); found {
 			hits = append(hits, hit)
 		}
 	}
-	return hits, nil
+	return hits
 }
 
 // getBySearch finds the documents with a query, which filters and shards apply to as to any other.
