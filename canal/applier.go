@@ -37,7 +37,7 @@ type applier struct {
 	journal journal
 	calls   chan call
 	// life ends when the applier does. It waits for its guests.
-	life   context.Context //nolint:containedctx // it is the applier's lifetime
+	life   context.Context // it is the applier's lifetime
 	guests sync.WaitGroup
 
 	// cp is the checkpoint for when the work has been done.
@@ -91,7 +91,6 @@ func (a *applier) run(ctx context.Context) error {
 		return err
 	}
 	a.doubts, a.confirmed = doubts{}, a.link
-	defer a.ix.stream.subscribe(a.link, a.feed)()
 
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	a.life = life
@@ -102,6 +101,7 @@ func (a *applier) run(ctx context.Context) error {
 		a.guests.Wait()
 	}()
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return a.ix.stream.fill(ctx, a.link, a.feed) })
 	group.Go(func() error { return a.loop(ctx, group) })
 	return group.Wait()
 }

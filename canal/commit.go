@@ -42,8 +42,10 @@ func (a *applier) commit(ctx context.Context) error {
 
 // writeEarly writes the outcomes so far, under the last checkpoint.
 func (a *applier) writeEarly(ctx context.Context) error {
-	a.Ahead = true
-	if a.saveEvery > 0 {
+	if err := a.checkClaims(ctx); err != nil {
+		return err
+	}
+	if a.Ahead = true; a.saveEvery > 0 {
 		return a.write(ctx, nil)
 	}
 	return a.write(ctx, &a.committed)

@@ -22,6 +22,9 @@ const (
 // flush does the work and commits it, if it ends at an edge that MySQL has made visible. Otherwise it
 // only keeps the work from growing.
 func (a *applier) flush(ctx context.Context) error {
+	if err := a.checkClaims(ctx); err != nil {
+		return err
+	}
 	if a.work.count() > 0 && !a.split {
 		passed, err := a.passBarrier(ctx)
 		if passed {
@@ -41,6 +44,17 @@ func (a *applier) flush(ctx context.Context) error {
 	default:
 		return nil
 	}
+}
+
+// checkClaims marks the ids that were taken already.
+func (a *applier) checkClaims(ctx context.Context) error {
+	if len(a.work.claims) == 0 {
+		return nil
+	}
+	taken, err := a.sink.Hashes(ctx, a.work.claims)
+	a.work.claims = nil
+	a.work.rereadAll(slices.Collect(maps.Keys(taken)))
+	return err
 }
 
 func (a *applier) passBarrier(ctx context.Context) (passed bool, err error) {

@@ -186,7 +186,7 @@ func (g *generation) learnFrom(err error) {
 		if g.stuckAt == g.committed.Position.Coordinates {
 			g.doubts.position = err.Error()
 		}
-		g.stuckAt = g.committed.Position.Coordinates
+		g.stuckAt, g.confirmed = g.committed.Position.Coordinates, nil
 	case errors.Is(err, source.ErrSchemaChanged), errors.Is(err, mapping.ErrNoAccess):
 		g.doubts.raise(err.Error())
 	case errors.Is(err, source.ErrUnreachable):

@@ -3,57 +3,24 @@ package canal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"sluice/canal/binlog"
+	"sluice/canal/position"
 	"sluice/canal/source"
 	"sluice/mapping"
 )
 
-// chunksInFlight bounds the chunks that the indexes of one destination have read and not yet applied.
-const chunksInFlight = 3
+const (
+	// chunksInFlight bounds the chunks that the indexes of one destination have read and not yet applied.
+	chunksInFlight = 3
+	// farBehind is how much binlog takes too long to read again for the other feeds to wait.
+	farBehind = 16 << 20
+)
 
-// link is the stream's connection to one server, from when it is made until anything on it breaks.
-type link struct {
-	*source.Server
-	binlog binlog.Source
-	// broken ends, with the reason, when the link does.
-	broken context.Context //nolint:containedctx // it is the link's lifetime
-	end    context.CancelCauseFunc
-}
-
-func connect(ctx context.Context, config source.Config, serverID uint32) (*link, error) {
-	server, err := source.Connect(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	l := &link{Server: server, binlog: binlog.Source{
-		Network: server.Network(), Address: server.Address, User: config.User, Password: config.Password, TLS: server.TLS,
-		ServerID: serverID, MariaDB: server.MariaDB, Identity: server.Identity, IdentityQuery: server.IdentityQuery(),
-	}}
-	l.broken, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	return l, nil
-}
-
-func (l *link) close(cause error) {
-	l.end(cause)
-	_ = l.Close() // the connections are of no more use, however they end
-}
-
-// explain gives an error of the binlog connection its kind and its fix.
-func (l *link) explain(err error) error {
-	switch {
-	case errors.Is(err, binlog.ErrDenied):
-		return l.MissingGrant("REPLICATION SLAVE ON *.*")
-	case err == nil, errors.Is(err, context.Canceled), errors.Is(err, binlog.ErrGone), errors.Is(err, source.ErrUnreachable):
-		return err
-	default:
-		return fmt.Errorf("%w: the binlog connection to %s broke: %w", source.ErrUnreachable, l.Address, err)
-	}
-}
+var errCaughtUp = errors.New("the feed has caught up")
 
 // stream reads the binlog once for all generations that share a destination.
 type stream struct {
@@ -62,6 +29,8 @@ type stream struct {
 	task     *task
 	// chunks holds a token for each chunk in flight.
 	chunks chan struct{}
+	// aside holds a token while a feed catches up on a connection of its own.
+	aside chan struct{}
 	// dialing holds a token while a link is looked for. It guards refusal and refusedAt.
 	dialing   chan struct{}
 	refusal   error
@@ -75,77 +44,57 @@ type stream struct {
 	// series of restarts would keep from ever ending, a restart waits for the edge.
 	interrupt   context.CancelFunc
 	withinLarge bool
+	// front is how far the feeds have come, once they have been level with the server on this link.
+	front position.Coordinates
 }
 
 func newStream(config source.Config, serverID uint32) *stream {
 	return &stream{
 		config: config, serverID: serverID, changed: newBell(), interrupt: func() {},
-		chunks: make(chan struct{}, chunksInFlight), dialing: make(chan struct{}, 1),
+		chunks: make(chan struct{}, chunksInFlight), aside: make(chan struct{}, 1), dialing: make(chan struct{}, 1),
 	}
 }
 
-// use runs work on the stream's link, with a context that ends if the link breaks.
-func (s *stream) use(ctx context.Context, work func(context.Context, *link) error) error {
-	l, err := s.connected(ctx)
-	if err != nil {
+// fill keeps a feed filled until ctx ends.
+func (s *stream) fill(ctx context.Context, l *link, f *feed) error {
+	if err := s.catchUpAside(ctx, l, f); err != nil {
 		return err
 	}
-	bound, release := alongside(ctx, l.broken)
-	defer release()
-	err = work(bound, l)
-	switch {
-	case err != nil && ctx.Err() == nil && l.broken.Err() != nil:
-		return context.Cause(l.broken)
-	case errors.Is(err, source.ErrUnreachable) && ctx.Err() == nil:
-		s.drop(l, err)
-	}
-	return err
+	defer s.subscribe(l, f)()
+	<-ctx.Done()
+	return nil
 }
 
-func (s *stream) connected(ctx context.Context) (*link, error) {
+// catchUpAside keeps a feed that was paused or stopped from taking the others back with it.
+func (s *stream) catchUpAside(ctx context.Context, l *link, f *feed) error {
+	if !s.isFarAhead(f.delivered.Coordinates) {
+		return nil
+	}
 	select {
-	case s.dialing <- struct{}{}:
-		defer func() { <-s.dialing }()
+	case s.aside <- struct{}{}:
+		defer func() { <-s.aside }()
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	if l := s.current(); l != nil {
-		return l, nil
+	err := l.binlog.Aside().Follow(ctx, f.delivered, binlog.Follower{
+		Name: l.Name, Durable: l.Durable, Wants: f.wants,
+		Handle: func(t *binlog.Transaction) error {
+			if err := f.push(ctx, t); err != nil || t.Kind == binlog.Piece || s.isFarAhead(f.delivered.Coordinates) {
+				return err
+			}
+			return errCaughtUp
+		},
+	})
+	if errors.Is(err, errCaughtUp) {
+		return nil
 	}
-	if time.Since(s.refusedAt) < shortestPause { // those who queued behind an attempt share its outcome
-		return nil, s.refusal
-	}
-	l, err := connect(ctx, s.config, s.serverID)
-	if err != nil && ctx.Err() == nil {
-		s.refusal, s.refusedAt = err, time.Now()
-	}
+	return l.explain(err)
+}
+
+func (s *stream) isFarAhead(of position.Coordinates) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.link = l
-	return l, err
-}
-
-func (s *stream) current() *link {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.link
-}
-
-// drop ends a link, and with it everything that uses it.
-func (s *stream) drop(l *link, cause error) {
-	s.mu.Lock()
-	if s.link == l {
-		s.link, s.feeds = nil, nil
-		s.interrupt()
-	}
-	s.mu.Unlock()
-	l.close(cause)
-}
-
-func (s *stream) disconnect() {
-	if l := s.current(); l != nil {
-		s.drop(l, context.Canceled)
-	}
+	return len(s.feeds) > 0 && of.Before(s.front) && (of.File != s.front.File || s.front.Offset-of.Offset > farBehind)
 }
 
 // subscribe restarts the dump, which may be past the feed's position and keeps no rows of its tables.
@@ -174,11 +123,18 @@ func (s *stream) setFeeds(feeds []*feed) {
 	s.changed.ring()
 }
 
-// notePiece says whether the dump is within a large transaction, and carries out a restart that has waited.
-func (s *stream) notePiece(piece bool) {
+// passed notes how far the dump has come, and carries out a restart that has waited.
+func (s *stream) passed(l *link, t *binlog.Transaction) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.withinLarge = piece; !piece && len(s.changed) > 0 {
+	if s.withinLarge = t.Kind == binlog.Piece; s.withinLarge || s.link != l {
+		return
+	}
+	level := s.front.File != "" || t.Kind == binlog.Heartbeat || time.Since(t.Committed) < 2*freshness
+	if level && s.front.Before(t.End.Coordinates) {
+		s.front = t.End.Coordinates
+	}
+	if len(s.changed) > 0 {
 		s.interrupt()
 	}
 }
@@ -226,7 +182,7 @@ func (s *stream) dump(ctx context.Context) {
 					return err
 				}
 			}
-			s.notePiece(t.Kind == binlog.Piece)
+			s.passed(l, t)
 			return nil
 		},
 	})

@@ -129,6 +129,28 @@ func TestAFaultOfOneSinkLosesNothingAndStopsNoOther(t *testing.T) {
 	}
 }
 
+func TestAnIndexThatIsFarBehindTakesNoOtherBackWithIt(t *testing.T) {
+	s := startSyncing(t, "well", "behind")
+	s.must(s.Pause(s.ctx, "behind"))
+	s.db.Run("ALTER TABLE item ADD unmapped LONGBLOB; INSERT INTO item VALUES (2, NULL)")
+	for range 3 * feedBytes >> 20 {
+		s.db.Run("UPDATE item SET unmapped = REPEAT(UUID(), 30000) WHERE id = 2")
+	}
+	s.requireIDs("well", "1", "2")
+
+	// Its sink takes nothing, so its feed fills and holds back whichever dump it is on.
+	s.stores["behind"].fault.Store(&sink.ErrUnavailable)
+	s.must(s.Resume(s.ctx, "behind"))
+	s.awaitState("behind", Retrying)
+	s.db.Run("DELETE FROM item WHERE id = 1")
+	s.requireIDs("well", "2")
+
+	s.stores["behind"].fault.Store(nil)
+	s.requireIDs("behind", "2")
+	s.db.Run("INSERT INTO item VALUES (3, NULL)")
+	s.requireIDs("behind", "2", "3")
+}
+
 func TestEveryCommandLeavesNoGoroutineBehind(t *testing.T) {
 	s := startSyncing(t, "items")
 	s.must(s.Pause(s.ctx, "items"))

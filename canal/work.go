@@ -17,6 +17,8 @@ type work struct {
 	places   map[string]int
 	// bytes is the size of the outcomes.
 	bytes int
+	// claims holds the ids of inserted rows, whose outcomes stand only if the index does not hold them yet.
+	claims []string
 	marks
 }
 
@@ -130,14 +132,20 @@ type impact struct {
 }
 
 // Put implements mapping.Impact.
-func (i impact) Put(root *mapping.Root, row mapping.Row) {
+func (i impact) Put(root *mapping.Root, row mapping.Row, inserted bool) {
 	a := i.a
-	outcome := a.mapper.Map(root, &mapping.Record{Row: row})
-	if a.plan.Ambiguous && (a.cp.Repair != nil || a.rejections.has(outcome.ID)) {
-		i.Reread(outcome.ID) // another table may have the id too
-		return
+	o := a.mapper.Map(root, &mapping.Record{Row: row})
+	if a.plan.Ambiguous {
+		// Another table may have the id too. A whole embedded index can tell, for less than a query on each table.
+		if a.cp.Repair != nil || a.rejections.has(o.ID) || inserted && (!a.ix.embedded || a.work.has(o.ID)) {
+			i.Reread(o.ID)
+			return
+		}
+		if inserted {
+			a.work.claims = append(a.work.claims, o.ID)
+		}
 	}
-	a.settle(&outcome)
+	a.settle(&o)
 }
 
 // Remove implements mapping.Impact.

@@ -27,6 +27,9 @@ type Column struct {
 	Generated bool   `json:"generated,omitempty"`
 	Charset   string `json:"charset,omitempty"`
 	Collation string `json:"collation,omitempty"`
+	// OldJSON marks the JSON of MySQL 5.7, which prints some numbers otherwise than its row images
+	// give them, and does not escape the line breaks in base64.
+	OldJSON bool `json:"old_json,omitempty"`
 	// Labels are those of an ENUM or a SET, in UTF-8.
 	Labels []string `json:"labels,omitempty"`
 	// SQL is the expression that gives the value, where it is not a column of the table.

@@ -14,8 +14,8 @@ type Change struct {
 
 // Impact takes what changes mean for an index.
 type Impact interface {
-	// Put gives the whole of a root row as it now is.
-	Put(root *Root, row Row)
+	// Put gives the whole of a root row as it now is, and says whether the row is new.
+	Put(root *Root, row Row, inserted bool)
 	// Remove names a document whose row is gone.
 	Remove(id string)
 	// Reread names a document that must be built anew from the server's rows.
@@ -75,15 +75,15 @@ func (p *Plan) applyDirectly(n *Node, change Change, impact Impact) bool {
 	}
 	keepsID := before != nil && after != nil &&
 		!slices.ContainsFunc(n.Locator, func(slot int) bool { return !bytes.Equal(before[slot], after[slot]) })
-	if p.Ambiguous && (!keepsID || n.tombstone != nil) {
-		return false // the row may be taking or freeing an id that another table has too
+	if p.Ambiguous && (before != nil && !keepsID || n.tombstone != nil) {
+		return false // the row may be freeing an id that another table has too
 	}
 	if before != nil && !keepsID {
 		id, _ := root.ID.Render(before)
 		impact.Remove(id)
 	}
 	if after != nil {
-		impact.Put(root, after)
+		impact.Put(root, after, before == nil)
 	}
 	return true
 }

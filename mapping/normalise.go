@@ -36,6 +36,9 @@ func (n *normaliser) text(a *arena, v Value) ([]byte, error) {
 		}
 		return n.charset.decode(v), nil
 	case KindJSON:
+		if n.column.OldJSON {
+			v = bytes.ReplaceAll(v, []byte("\n"), []byte(`\n`))
+		}
 		grown, err := appendCanonicalJSON(*a, n.charset.decode(v))
 		return a.keep(grown), err
 	case KindDate, KindDateTime, KindTimestamp:

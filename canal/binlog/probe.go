@@ -14,10 +14,14 @@ import (
 	"sluice/canal/position"
 )
 
-// probe returns a short dump that does not displace the source's own, as one with its server id would.
+// Aside returns a source whose dump does not displace this one's, as one with its server id would.
+func (s Source) Aside() Source {
+	s.ServerID = rand.Uint32() | 1<<31
+	return s
+}
+
 func (s Source) probe() *dump {
-	s.ServerID = rand.Uint32() | 1<<31 //nolint:gosec // it only has to differ
-	return &dump{Source: s, heartbeat: 2 * time.Millisecond, silence: silenceLimit}
+	return &dump{Source: s.Aside(), heartbeat: 2 * time.Millisecond, silence: silenceLimit}
 }
 
 func fingerprint(event *replication.BinlogEvent) position.Fingerprint {

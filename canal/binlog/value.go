@@ -104,7 +104,7 @@ func appendString(dst []byte, column *mapping.Column, v string) ([]byte, bool) {
 	case "timestamp": // only the zero date comes as text
 		return appendFraction(append(dst, '0'), 0, column.Scale), true
 	case "json": // the library and the server spell opaque values differently
-		return append(dst, v...), !strings.Contains(v, `"base64:type`)
+		return append(dst, v...), !column.OldJSON && !strings.Contains(v, `"base64:type`)
 	default:
 		return append(dst, v...), true
 	}

@@ -18,7 +18,7 @@ type Catalog struct {
 	// Tables holds those that were asked for.
 	Tables map[mapping.TableName]*mapping.Table
 
-	ctx    context.Context //nolint:containedctx // mapping does no I/O, so its interface has no contexts
+	ctx    context.Context // mapping does no I/O, so its interface has no contexts
 	server *Server
 	stored bool
 	// names and statements hold the server's answers, for Current to compare. An absent table's is empty.
@@ -140,6 +140,8 @@ func (s *Server) describeExpression(ctx context.Context, table mapping.TableName
 	case mapping.KindDecimal:
 		precision, scale, _ := types[0].DecimalSize()
 		column.Precision, column.Scale = int(min(precision+1, 65)), int(scale) // the driver allows for a sign
+	case mapping.KindJSON:
+		column.OldJSON = !s.atLeast(8, 0)
 	case mapping.KindInteger:
 		column.Type = "bigint" // whatever its operands were
 	case mapping.KindBytes, mapping.KindChars, mapping.KindEnum, mapping.KindSet:

@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -23,6 +25,8 @@ var (
 	ErrTooMuch = errors.New("too much to read at once")
 	// ErrBadRow marks a statement that failed on the values of some row, as the user's SQL may.
 	ErrBadRow = errors.New("MySQL cannot work out a `where` or `sql` for it")
+
+	errHandshake = fmt.Errorf("%w: the TLS handshake failed", ErrUnreachable)
 )
 
 // FixableError is an error that says how to mend it.
@@ -84,6 +88,11 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	}
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:2]) == "22" { // data exception
 		return fmt.Errorf("%w: %w", ErrBadRow, err)
+	}
+	// The driver passes these on only from a handshake, and crypto/tls gives most of its errors no type.
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errorNumber(err) == 0 && strings.Contains(err.Error(), "tls: ") {
+		return &FixableError{Message: fmt.Sprintf("no TLS connection to MySQL at %s: %v", s.Address, err),
+			Fix: "check that it speaks TLS 1.2, and `cert` and `key` under mysql.tls", Kind: errHandshake}
 	}
 	switch errorNumber(err) {
 	case 0, erTooManyConnections, erTooManyUserConnections, erUserLimitReached, erServerShutdown,

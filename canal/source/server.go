@@ -54,12 +54,25 @@ func Connect(ctx context.Context, config Config) (*Server, error) {
 	for _, address := range config.Addresses {
 		s := &Server{Address: address, TLS: config.tlsFor(address), charsets: map[string]*mapping.Charset{}}
 		err := s.connect(ctx, &config)
-		if err == nil {
+		if err == nil || config.TLS == nil && errors.Is(err, errHandshake) && s.connectPlainlyIfOld(ctx, &config) {
 			return s, nil
 		}
 		failures = append(failures, err)
 	}
 	return nil, errors.Join(failures...)
+}
+
+// connectPlainlyIfOld serves MySQL before 5.7.28, which offers TLS only in versions that are no longer spoken.
+func (s *Server) connectPlainlyIfOld(ctx context.Context, config *Config) bool {
+	s.TLS = nil
+	if s.connect(ctx, config) != nil {
+		return false
+	}
+	if s.atLeast(8, 0) {
+		_ = s.Close() // nothing has used the pool
+		return false
+	}
+	return true
 }
 
 // Close ends the connections.
@@ -78,7 +91,7 @@ func (c *Config) tlsFor(address string) *tls.Config {
 	case c.DisableTLS, c.TLS == nil && strings.Contains(address, "/"):
 		return nil
 	case c.TLS == nil:
-		return &tls.Config{InsecureSkipVerify: true} //nolint:gosec // as MySQL's own clients do when given no CA
+		return &tls.Config{InsecureSkipVerify: true}
 	}
 	config := c.TLS.Clone()
 	if config.ServerName == "" {

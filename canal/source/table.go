@@ -196,6 +196,8 @@ func (s *Server) readColumns(ctx context.Context, table *mapping.Table) error {
 		column.Precision, _ = strconv.Atoi(row[8])
 		column.Scale, _ = strconv.Atoi(row[9])
 		switch kind := column.Kind(); {
+		case kind == mapping.KindJSON:
+			column.OldJSON = !s.atLeast(8, 0)
 		case kind == mapping.KindEnum, kind == mapping.KindSet:
 			column.Labels = labels(declared)
 		case strings.Contains(declared, "COMPRESSED"), strings.Contains(declared, "mariadb-5.3") && column.Scale > 0:

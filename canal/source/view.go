@@ -11,7 +11,7 @@ import (
 
 // view is one connection, and one moment of the database, for one read. It counts the memory that the read takes.
 type view struct {
-	ctx    context.Context //nolint:containedctx // a view lasts for one call
+	ctx    context.Context // a view lasts for one call
 	reader *Reader
 	conn   driver.Conn
 	// budget is how many more bytes the read may take.
