@@ -35,6 +35,8 @@ func (g *generation) prepare(ctx context.Context, l *link) (plan *mapping.Plan, 
 		return nil, cp, err
 	}
 	switch {
+	case cp.Server == "" && g.ix.ready.Load():
+		d.position = "new generation"
 	case cp.Server == "":
 		d.position = "first snapshot"
 	case d.position == "" && g.confirmed != l:
