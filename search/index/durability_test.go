@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -92,6 +93,33 @@ func TestADamagedCheckpointIsRefused(t *testing.T) {
 	files, _ := soundIndex(t)
 	if x, err := openChanged(t, files, rootFile, bytes.ReplaceAll(files[rootFile], []byte(":4242"), []byte(":4243"))); err == nil {
 		t.Errorf("opened at %s: %v", x.Checkpoint(), x.Close())
+	}
+}
+
+func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
+	quietScorch(t)
+	random := rand.New(rand.NewPCG(1, 1))
+	files, docs := soundIndex(t)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data, tries := files[name], 5
+		if name == rootFile {
+			tries = 400
+		}
+		for range tries {
+			at := random.IntN(len(data))
+			for data[at] == 0 { // most of root.bolt is unused
+				at = random.IntN(len(data))
+			}
+			flipped := bytes.Clone(data)
+			flipped[at] ^= 1 << random.IntN(8)
+			if x, err := openChanged(t, files, name, flipped); err == nil {
+				s := snapshot(t, x)
+				write(t, x, nil, nil, "a commit that takes free pages")
+				must(t, errors.Join(x.Sync(t.Context()), x.Close()))
+				equal(t, fmt.Sprint("documents after a flip at ", at, " of ", name), maps.Equal(contents(t, s), docs), true)
+				equal(t, "checkpoint", string(x.Checkpoint()), soundCheckpoint)
+			}
+		}
 	}
 }
 

@@ -12,10 +12,7 @@ import (
 	"sluice/search/analysis"
 )
 
-func TestMain(m *testing.M) {
-	// A flipped bit can make bolt panic with its lock held, and Close then leaves it behind.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("go.etcd.io/bbolt.(*DB).Close"))
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func must(t testing.TB, err error) {
 	if err != nil {

@@ -24,6 +24,9 @@ type probe struct {
 }
 
 func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
+	if err := guardBolt(func() error { return checkBolt(filepath.Join(dir, rootFile)) }); err != nil {
+		return t, nil, err
+	}
 	p.preload(dir)
 	s, err := openScorch(dir, p.open, nil, nil)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
@@ -20,6 +21,9 @@ const (
 	maxMergedBytes = 512 << 20
 	maxMergedDocs  = 2_000_000
 )
+
+// boltTimeout is how long to wait for another process to let go of an index.
+const boltTimeout = time.Second
 
 func init() { scorch.RegisterSegmentPlugin(segment.Plugin{}, false) }
 
@@ -36,7 +40,7 @@ func openScorch(dir string, open opener, queue *bleve.AnalysisQueue, f *flusher)
 	config := map[string]any{
 		"path":                dir,
 		"read_only":           f == nil,
-		"bolt_timeout":        "1s",
+		"bolt_timeout":        boltTimeout.String(),
 		"unsafe_batch":        true, // Sync waits for the disk, not every Write
 		"forceSegmentType":    segment.Plugin{}.Type(),
 		"forceSegmentVersion": segment.FormatVersion,
@@ -72,8 +76,8 @@ func newScorch(config map[string]any, queue *bleve.AnalysisQueue, f *flusher) (*
 	return opened.(*scorch.Scorch), nil
 }
 
-// guardBolt runs something that reads root.bolt. Bolt trusts its file, so damage may show as a
-// panic or as a fault in its mapping.
+// guardBolt runs something that reads root.bolt. Bolt and scorch trust it, so damage may show as
+// a panic or as a fault in its mapping.
 func guardBolt(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
