@@ -198,6 +198,17 @@ func (b *bm25) appendStrong(dst, docs, freqs []uint32, least float32) []uint32 {
 	return dst[:kept]
 }
 
+func (n *termNode) accumulate(sums []float64, s span) {
+	c := &n.cursor
+	for block := c.seek(s.from); c.overlaps(block, s); block++ {
+		docs, freqs := c.load(block), c.Freqs()
+		from, to := clip(docs, s)
+		for i := from; i < to; i++ {
+			sums[docs[i]-s.from] += n.of(float32(freqs[i]), n.norms[docs[i]])
+		}
+	}
+}
+
 func (n *termNode) explain(doc uint32) Explanation {
 	freqs := []uint32{0}
 	n.cursor.intersect([]uint32{doc}, freqs)

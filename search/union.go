@@ -177,15 +177,12 @@ func (n *union) helped(dst []uint32, i int, s span, floor float64) []uint32 {
 func (n *union) accumulated(dst []uint32, s span, floor float64) []uint32 {
 	// The parts that are left out can add this share of the floor. More would let too many documents through.
 	const leftOut = 0.6
-	sums, scores, docs := n.scratch.scores.take(int(s.len())), n.scratch.scores.take(0), n.scratch.docs.take(0)
+	sums := n.scratch.scores.take(int(s.len()))
+	defer n.scratch.scores.give(sums)
 	clear(sums)
 	last := slices.IndexFunc(n.rests, func(rest float64) bool { return rest < floor*leftOut })
 	for _, part := range n.active[:last+1] {
-		docs = part.contenders(docs[:0], s, 0)
-		scores = resized(scores, len(docs))
-		for i, doc := range part.score(docs, scores) {
-			sums[doc-s.from] += scores[i]
-		}
+		n.scratch.accumulate(sums, part.node, s)
 	}
 	least := floor*(1-1e-6) - n.rests[last]
 	for i, sum := range sums {
@@ -193,10 +190,27 @@ func (n *union) accumulated(dst []uint32, s span, floor float64) []uint32 {
 			dst = append(dst, s.from+uint32(i))
 		}
 	}
-	n.scratch.docs.give(docs)
-	n.scratch.scores.give(scores)
-	n.scratch.scores.give(sums)
 	return dst
+}
+
+// accumulate adds at least a node's scores to sums, which are by document from the start of the span.
+func (s *scratch) accumulate(sums []float64, n node, span span) {
+	switch n := n.(type) {
+	case *termNode:
+		n.accumulate(sums, span)
+	case *union:
+		for _, part := range n.active {
+			s.accumulate(sums, part.node, span)
+		}
+	default:
+		docs := n.contenders(s.docs.take(0), span, 0)
+		scores := s.scores.take(len(docs))
+		for i, doc := range n.score(docs, scores) {
+			sums[doc-span.from] += scores[i]
+		}
+		s.scores.give(scores)
+		s.docs.give(docs)
+	}
 }
 
 func (n *union) explain(doc uint32) Explanation {
