@@ -260,7 +260,7 @@ func (g generator) request() search.Request {
 			return a
 		})
 	}
-	if g.oneIn(10) {
+	if g.oneIn(7) {
 		r.Collapse = &search.Collapse{Field: pick(g, singleFields), Missing: search.MissingGroup(g.IntN(3))}
 		if r.Collapse.AsFilter = r.PostFilter == nil && g.oneIn(2); r.Collapse.AsFilter {
 			r.Collapse.Sort = g.sort(true)

@@ -30,12 +30,14 @@ func TestPagesOfALargeSegmentAgreeWithTheWholeList(t *testing.T) {
 	f.write(nil, remove)
 
 	words := func() string { return strings.Join(append(several(g, pick(g, []int{2, 2, 12}), word), word()), " ") }
-	for range 40 {
+	for range 120 {
 		request := search.Request{Query: pick(g, []search.Query{
-			nil, search.Match{Text: words()}, search.Match{Text: words()}, search.Match{Text: words(), AllWords: true}, search.Phrase{Text: words()},
+			nil, search.Match{Text: words()}, search.Match{Text: words()}, search.Match{Text: words()},
+			search.Match{Text: words()}, search.Match{Text: words(), AllWords: true}, search.Phrase{Text: words()},
+			search.Bool{Should: append(several(g, 12, func() search.Query { return search.Match{Text: word()} }), search.Phrase{Text: word() + " w"})},
 			search.Bool{MustNot: []search.Query{search.Match{Text: words()}}},
 			search.Bool{Must: []search.Query{search.Match{Text: words()}}, Should: []search.Query{search.Phrase{Text: words()}}},
-		}), Limit: 10, Source: &search.Projection{NoSource: true}}
+		}), Limit: pick(g, []int{10, 10, 400}), Source: &search.Projection{NoSource: true}}
 		if from := g.Int64N(5000); g.oneIn(2) {
 			request.Filters = []search.Filter{{Query: search.Range{Field: "n", Interval: search.Interval{Min: search.Int(from), Max: search.Int(from + g.Int64N(2000))}}}}
 		}

@@ -227,6 +227,13 @@ func (w *world) checkExport(m *model, reader *search.Reader, request search.Requ
 	request.Sort = append(w.sort(false), search.SortKey{Field: "id"})
 	request.Source = &search.Projection{Include: several(w.generator, 3, func() string { return pick(w.generator, modelFields).Name })}
 	_, hits, _ := m.answer(&request, scores)
+	if len(hits) > 0 && w.oneIn(3) {
+		passed := w.IntN(len(hits))
+		for _, key := range withID(request.Sort) {
+			request.After = append(request.After, sortValue(hits[passed], key, 0))
+		}
+		hits = hits[passed+1:]
+	}
 	var want, got []string
 	for _, d := range hits {
 		want = append(want, d.id+string(request.Source.Append(nil, d.source)))
