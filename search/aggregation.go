@@ -95,7 +95,7 @@ type ByDate struct {
 // Histogram holds the settings that ByInterval and ByDate share.
 type Histogram struct {
 	// MinCount drops smaller buckets. With 0, the gaps between buckets are filled with empty ones, and so
-	// is the way to ExtendMin and ExtendMax.
+	// is the way to ExtendMin and ExtendMax. As in Elasticsearch, a ByTerm below those lists no terms.
 	MinCount             int64
 	ExtendMin, ExtendMax Value
 	// Order defaults to the key, ascending.

@@ -37,20 +37,46 @@ func TestPagesOfALargeSegmentAgreeWithTheWholeList(t *testing.T) {
 			search.Bool{Should: append(several(g, 12, func() search.Query { return search.Match{Text: word()} }), search.Phrase{Text: word() + " w"})},
 			search.Bool{MustNot: []search.Query{search.Match{Text: words()}}},
 			search.Bool{Must: []search.Query{search.Match{Text: words()}}, Should: []search.Query{search.Phrase{Text: words()}}},
-		}), Limit: pick(g, []int{10, 10, 400}), Source: &search.Projection{NoSource: true}}
+		}), Limit: pick(g, []int{10, 10, 400})}
 		if from := g.Int64N(5000); g.oneIn(2) {
 			request.Filters = []search.Filter{{Query: search.Range{Field: "n", Interval: search.Interval{Min: search.Int(from), Max: search.Int(from + g.Int64N(2000))}}}}
 		}
 		if g.oneIn(3) {
 			request.Sort = []search.SortKey{{Field: "n", Descending: g.oneIn(2)}}
 		}
-		page := f.search(request)
+		f.checkShortcuts(request)
+	}
+}
 
-		// A least score takes every shortcut away, and this one drops no match.
-		request.MinScore, request.Scores = 1e-30, true
-		whole := f.search(request)
-		if got, want := strings.Join(idsOf(page.Hits), " "), strings.Join(idsOf(whole.Hits), " "); got != want || page.Total != whole.Total {
-			t.Fatalf("%+v\n got %d: %s\nwant %d: %s", request, page.Total, got, whole.Total, want)
+// Where texts are alike in length and repeat no word, the ceilings are the scores, so a floor that is
+// a little too high loses hits.
+func TestPruningWithTightCeilings(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(8, 8))}
+	sources := make([]string, 20_000)
+	for i := range sources {
+		var title string
+		for place := range 6 {
+			title += strings.Repeat(string(rune('a'+place)), 1+int(40*g.Float64()*g.Float64())) + " "
 		}
+		sources[i] = `{"title":"` + title + `"}`
+	}
+	f := indexOf(t, []mapping.Field{{Name: "title", Type: mapping.Text}}, sources...)
+	word := func() string { return strings.Repeat(string(rune('a'+g.IntN(6))), 1+g.IntN(20)) }
+	for range 150 {
+		text := strings.Join(append(several(g, 6, word), word()), " ")
+		f.checkShortcuts(search.Request{Query: search.Match{Text: text}, Limit: pick(g, []int{3, 30})})
+	}
+}
+
+func (f *fixture) checkShortcuts(request search.Request) {
+	f.Helper()
+	request.Source = &search.Projection{NoSource: true}
+	page := f.search(request)
+
+	// A least score takes every shortcut away, and this one drops no match.
+	request.MinScore, request.Scores = 1e-30, true
+	whole := f.search(request)
+	if got, want := strings.Join(idsOf(page.Hits), " "), strings.Join(idsOf(whole.Hits), " "); got != want || page.Total != whole.Total {
+		f.Fatalf("%+v\n got %d: %s\nwant %d: %s", request, page.Total, got, whole.Total, want)
 	}
 }
