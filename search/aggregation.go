@@ -28,6 +28,7 @@ type ByTerm struct {
 	// Offset and Limit choose among the ordered buckets. A negative Limit returns all.
 	Offset, Limit int
 	// MinCount drops smaller buckets. With 0, values that only other documents have are listed too.
+	// Below another bucket, as in Elasticsearch, those come only from the indexes that have documents in it.
 	MinCount int64
 	// Order defaults to the count, descending. Ties end on the key, ascending.
 	Order []BucketOrder
@@ -95,7 +96,7 @@ type ByDate struct {
 // Histogram holds the settings that ByInterval and ByDate share.
 type Histogram struct {
 	// MinCount drops smaller buckets. With 0, the gaps between buckets are filled with empty ones, and so
-	// is the way to ExtendMin and ExtendMax. As in Elasticsearch, a ByTerm below those lists no terms.
+	// is the way to ExtendMin and ExtendMax.
 	MinCount             int64
 	ExtendMin, ExtendMax Value
 	// Order defaults to the key, ascending.

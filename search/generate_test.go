@@ -101,7 +101,7 @@ func (g generator) interval(field string) search.Interval {
 	switch {
 	case g.oneIn(5):
 		i.Min = search.Value{}
-	case g.oneIn(5):
+	case g.oneIn(4):
 		i.Max = search.Value{}
 	case i.Min.Compare(i.Max) > 0 && !g.oneIn(10):
 		i.Min, i.Max = i.Max, i.Min
@@ -225,6 +225,9 @@ func (g generator) aggregation(depth int) search.Aggregation {
 			field = pick(g, []string{"tags", "sizes", "brand", "category", "used"}) // few values, or the model is slow
 		}
 		terms := search.ByTerm{Field: field, Offset: g.IntN(2), Limit: g.IntN(8) - 1, MinCount: int64(g.IntN(3)), MissingAs: missingAs(field)}
+		if depth < 2 {
+			terms.MinCount++ // below other buckets, which terms of no document are listed depends on the shards
+		}
 		terms.Order = several(g, 1, func() search.BucketOrder {
 			return search.BucketOrder{By: pick(g, []search.Measure{search.BucketCount, search.BucketKey}), Descending: g.oneIn(2)}
 		})

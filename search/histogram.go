@@ -28,9 +28,6 @@ func (q *ByInterval) grid() grid {
 }
 
 func (q ByInterval) plan(c *compiler, sub plans) (plan, error) {
-	if !(q.Width > 0) || !isFinite(q.Width) || !isFinite(q.Offset) {
-		return nil, Errorf(BadRequest, "a histogram's interval must be a number above 0")
-	}
 	return c.histogram(q.Field, q.MissingAs, q.grid(), sub)
 }
 
@@ -99,9 +96,6 @@ func (q *ByDate) fixedStart(t time.Time) time.Time {
 }
 
 func (q ByDate) plan(c *compiler, sub plans) (plan, error) {
-	if q.Unit > Year || q.Unit == NoUnit && q.Width < time.Microsecond {
-		return nil, Errorf(BadRequest, "a date histogram needs a calendar unit or an interval above 0")
-	}
 	return c.histogram(q.Field, q.MissingAs, q.grid(), sub)
 }
 

@@ -43,10 +43,10 @@ func noDocs() []uint32 { return nil }
 
 // inIDOrder relies on a segment numbering shorter ids first, and those of one length by their bytes.
 func inIDOrder(s *segment.Segment, id *index.Field) bool {
-	switch {
-	case id.Type == mapping.Long:
+	switch id.Type {
+	case mapping.Long:
 		return id.Float(id.Column(s).Number(0)) >= 0
-	case id.Type == mapping.String || id.Type == mapping.Text:
+	case mapping.String, mapping.Text:
 		return len(s.ID(0)) == len(s.ID(s.Docs()-1))
 	default:
 		return false

@@ -91,7 +91,8 @@ func (g *gatherer) took(docs []uint32) {
 	case len(old) == 0 || len(added) == 0:
 	case !g.unsorted && g.merged+len(old)+len(added) <= int(g.span.len()/docsPerMerged):
 		merged := appendMerged(g.scratch.docs.take(0), old, added)
-		g.docs, g.merged = append(docs[:g.start], merged...), g.merged+len(merged)
+		g.docs = append(g.docs[:g.start], merged...)
+		g.merged += len(merged)
 		g.scratch.docs.give(merged)
 	default:
 		// Sorting along the way lets thousands of lists take no more room than a few.

@@ -12,6 +12,9 @@ var errShape = errors.New("a shard's result does not fit the request")
 //
 // Groups that a collapse finds in several shards give one hit, but each counts in Total under AsFilter.
 func Merge(request *Request, parts ...*Result) (*Result, error) {
+	if err := request.check(); err != nil {
+		return nil, err
+	}
 	result := new(Result)
 	aggregates := make([][]Aggregate, len(parts))
 	for i, part := range parts {

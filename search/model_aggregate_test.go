@@ -87,11 +87,7 @@ func (m *model) histogram(groups map[search.Value][]*modelDoc, minCount int64, s
 		}
 	}
 	for key := first; len(groups) > 0 && key.Compare(last) <= 0; key = next(key) {
-		switch {
-		case int64(len(groups[key])) < minCount:
-		case len(groups[key]) == 0:
-			buckets = append(buckets, (&model{analyzer: m.analyzer}).bucket(key, nil, sub))
-		default:
+		if int64(len(groups[key])) >= minCount {
 			buckets = append(buckets, m.bucket(key, groups[key], sub))
 		}
 	}

@@ -1,8 +1,10 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"sort"
+	"time"
 
 	"sluice/search/segment"
 )
@@ -12,40 +14,52 @@ type plan func(docs matchSet) (Aggregate, error)
 
 type plans []plan
 
-func (c *compiler) planAll(aggregations []Aggregation, depth int) (plans, error) {
-	if len(aggregations) == 0 {
-		return nil, nil
-	}
-	if depth == MaxDepth {
-		return nil, Errorf(LimitPassed, "the aggregations are nested more than %d deep", MaxDepth)
-	}
-	planned := make(plans, len(aggregations))
+// planAll compiles aggregations that checkAggregations has passed.
+func (c *compiler) planAll(aggregations []Aggregation) (planned plans, err error) {
 	for i := range aggregations {
-		a := &aggregations[i]
-		if err := a.check(depth); err != nil {
-			return nil, err
-		}
-		sub, err := c.planAll(a.Sub, depth+1)
+		sub, err := c.planAll(aggregations[i].Sub)
 		if err != nil {
 			return nil, err
 		}
-		if planned[i], err = a.Of.plan(c, sub); err != nil {
+		own, err := aggregations[i].Of.plan(c, sub)
+		if err != nil {
 			return nil, err
 		}
+		planned = append(planned, own)
 	}
 	return planned, nil
 }
 
-func (a *Aggregation) check(depth int) error {
-	if depth > 0 && len(a.Exclude) > 0 {
-		return Errorf(BadRequest, "a sub-aggregation cannot exclude filters")
+// checkAggregations refuses what is wrong whatever the index.
+func checkAggregations(aggregations []Aggregation, depth int) error {
+	for i := range aggregations {
+		switch a := &aggregations[i]; {
+		case depth == MaxDepth:
+			return Errorf(LimitPassed, "the aggregations are nested more than %d deep", MaxDepth)
+		case depth > 0 && len(a.Exclude) > 0:
+			return Errorf(BadRequest, "a sub-aggregation cannot exclude filters")
+		default:
+			if err := cmp.Or(a.check(), checkAggregations(a.Sub, depth+1)); err != nil {
+				return err
+			}
+		}
 	}
+	return nil
+}
+
+func (a *Aggregation) check() error {
 	switch of := a.Of.(type) {
 	case ByTerm:
 		return checkOrder(of.Order, a.Sub)
 	case ByInterval:
+		if of.Width <= 0 || !isFinite(of.Width) || !isFinite(of.Offset) {
+			return Errorf(BadRequest, "a histogram's interval must be a number above 0")
+		}
 		return checkOrder(of.Order, a.Sub)
 	case ByDate:
+		if of.Unit > Year || of.Unit == NoUnit && of.Width < time.Microsecond {
+			return Errorf(BadRequest, "a date histogram needs a calendar unit or an interval above 0")
+		}
 		return checkOrder(of.Order, a.Sub)
 	case FieldStats, Cardinality:
 		if len(a.Sub) > 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -244,6 +245,34 @@ func TestReaderKeepsItsMoment(t *testing.T) {
 	}
 	if want := []string{`4 true 1 {"code":"a-2"}`, `3 false 2 {"code":"new"}`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSearchesDuringWritesSeeOneMoment(t *testing.T) {
+	f := indexOf(t, shopFields)
+	request := &search.Request{Query: search.Match{Text: "phone"}, Limit: 3, Aggregations: []search.Aggregation{{Of: search.FieldStats{Field: "stock"}}}}
+	ctx, stop := context.WithCancel(t.Context())
+	var searchers sync.WaitGroup
+	defer searchers.Wait()
+	defer stop()
+	for range 3 {
+		searchers.Go(func() {
+			for ctx.Err() == nil {
+				reader := search.NewReader("items", must(f.Snapshot()), f.settings)
+				result := must(search.Search(t.Context(), request, reader))
+				if stats := result.Aggregates[0].Stats; result.Total != reader.Count() || stats.Count != result.Total || stats.Sum.Float() != 0 {
+					t.Errorf("%d documents gave %d matches and %+v", reader.Count(), result.Total, stats)
+				}
+				reader.Close()
+			}
+		})
+	}
+	// Each write replaces a pair of documents whose stocks cancel out.
+	for i := range 300 {
+		f.write([]mapping.Document{
+			{ID: fmt.Sprint("a", i%70), Source: fmt.Appendf(nil, `{"title":"phone","stock":%d}`, i)},
+			{ID: fmt.Sprint("b", i%70), Source: fmt.Appendf(nil, `{"title":"a phone","stock":%d}`, -i)},
+		}, nil)
 	}
 }
 

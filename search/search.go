@@ -8,11 +8,8 @@ import (
 
 // Search runs a request on one index, or on several as if they were one.
 func Search(ctx context.Context, request *Request, readers ...*Reader) (*Result, error) {
-	if request.Offset < 0 || request.Limit < 0 {
-		return nil, Errorf(BadRequest, "the offset and the number of hits cannot be negative")
-	}
-	if request.Limit > MaxWindow-request.Offset {
-		return nil, Errorf(LimitPassed, "a page may reach at most %d hits deep; use a cursor, a scroll or an export", MaxWindow)
+	if err := request.check(); err != nil {
+		return nil, err
 	}
 	var deadline time.Time
 	if request.TimeLimit > 0 {
@@ -37,6 +34,17 @@ func Search(ctx context.Context, request *Request, readers ...*Reader) (*Result,
 		}
 	}
 	return Merge(request, parts...)
+}
+
+// check refuses what is wrong whatever the index.
+func (r *Request) check() error {
+	switch {
+	case r.Offset < 0 || r.Limit < 0:
+		return Errorf(BadRequest, "the offset and the number of hits cannot be negative")
+	case r.Limit > MaxWindow-r.Offset:
+		return Errorf(LimitPassed, "a page may reach at most %d hits deep; use a cursor, a scroll or an export", MaxWindow)
+	}
+	return checkAggregations(r.Aggregations, 0)
 }
 
 // window is the number of hits up to the end of the page.
@@ -135,7 +143,7 @@ func searchOne(ctx context.Context, request *Request, reader *Reader, deadline t
 
 func (e *execution) run() (*Result, error) {
 	request := e.request
-	aggregations, err := e.planAll(request.Aggregations, 0)
+	aggregations, err := e.planAll(request.Aggregations)
 	if err != nil {
 		return nil, err
 	}
