@@ -18,9 +18,10 @@ import (
 )
 
 var (
-	benchRows    = flag.Int("rows", 100_000, "the size of the benchmarks' index")
-	benchUpdates = flag.Int("updates", 0, "how many of its rows are then changed, which leaves deleted documents behind")
-	benchDir     = flag.String("index", "", "a folder to keep that index in, for the next run")
+	benchRows     = flag.Int("rows", 100_000, "the size of the benchmarks' index")
+	benchUpdates  = flag.Int("updates", 0, "how many of its rows are then changed, which leaves deleted documents behind")
+	benchArticles = flag.Bool("articles", false, "give each row a long text, and search that")
+	benchDir      = flag.String("index", "", "a folder to keep that index in, for the next run")
 )
 
 func benchmarkIndex(b *testing.B, w *workload.Workload, r *rand.Rand) *search.Reader {
@@ -78,10 +79,10 @@ func reportCPU(b *testing.B) (stop func()) {
 }
 
 func BenchmarkSearch(b *testing.B) {
-	w, r := must(workload.New(workload.Options{})), rand.New(rand.NewPCG(1, 2))
+	w, r := must(workload.New(workload.Options{Articles: *benchArticles})), rand.New(rand.NewPCG(1, 2))
 	reader := benchmarkIndex(b, w, r)
-	title := search.In(w.SearchField())
-	word := func() search.Query { return search.Match{Fields: title, Text: w.Word(r)} }
+	text := search.In(w.SearchField())
+	word := func() search.Query { return search.Match{Fields: text, Text: w.Word(r)} }
 	prices := func(width int) []search.Filter {
 		from := int64(r.IntN(workload.MaxPrice - width))
 		return []search.Filter{{Query: search.Range{Field: "price", Interval: search.Interval{Min: search.Int(from), Max: search.Int(from + int64(width))}}}}
@@ -98,7 +99,7 @@ func BenchmarkSearch(b *testing.B) {
 		{"word", func() R { return R{Query: word()} }},
 		{"word in any field", func() R { return R{Query: search.Match{Text: w.Word(r)}} }},
 		{"and", func() R {
-			return R{Query: search.Bool{Must: []search.Query{search.Match{Fields: title, Text: w.Brand(r)}, word()}}}
+			return R{Query: search.Bool{Must: []search.Query{search.Match{Fields: search.In("title"), Text: w.Brand(r)}, word()}}}
 		}},
 		{"or", func() R { return R{Query: search.Bool{Should: []search.Query{word(), word(), word()}}} }},
 		{"edismax", func() R {
@@ -135,14 +136,14 @@ func BenchmarkSearch(b *testing.B) {
 		{"facet of strings", func() R { return R{Query: word(), Aggregations: facet("image")} }},
 		{"newest", func() R { return R{Filters: prices(100), Sort: []search.SortKey{{Field: "created", Descending: true}}} }},
 		{"collapse", func() R { return R{Query: word(), Collapse: &search.Collapse{Field: "cid"}} }},
-		{"phrase", func() R { return R{Query: search.Phrase{Fields: title, Text: w.Phrase(r, *benchRows)}} }},
+		{"phrase", func() R { return R{Query: search.Phrase{Fields: search.In("title"), Text: w.Phrase(r, *benchRows)}} }},
 		{"prefix", func() R { return R{Query: search.Prefix{Field: "title", Prefix: w.ModelPrefix(r)}} }},
 		{"infix", func() R { return R{Query: search.Wildcard{Field: "title", Pattern: "*" + w.ModelPrefix(r) + "*"}} }},
 		{"fuzzy", func() R {
 			return R{Query: search.Fuzzy{Field: "title", Text: w.Brand(r), Fuzziness: search.Fuzziness{Edits: 1}}}
 		}},
 		{"highlight", func() R {
-			return R{Query: word(), Highlight: &search.Highlight{Fields: []search.HighlightField{{Name: "title", Pre: "<em>", Post: "</em>", Size: 100, Count: 1}}}}
+			return R{Query: word(), Highlight: &search.Highlight{Fields: []search.HighlightField{{Name: w.SearchField(), Pre: "<em>", Post: "</em>", Size: 100, Count: 1}}}}
 		}},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
