@@ -141,6 +141,9 @@ func (c *clusterRig) faults() []fault {
 			for bulk := range late.Range {
 				bulk.(*testbed.Bulk).Forward()
 			}
+			c.byHand("POST", "*/_refresh", "")
+			m.check("bulks that arrived late")
+			m.writers.start()
 		}},
 		{name: "data_dir lost", inject: func(m *model) {
 			m.whileKilled(func() { must(c.t, os.RemoveAll(c.sluice.DataDir())) })

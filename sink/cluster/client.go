@@ -59,7 +59,7 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return fmt.Sprintf("the cluster answered %d %s: %s", e.Status, http.StatusText(e.Status), e.Message)
+	return strings.TrimSuffix(fmt.Sprintf("the cluster answered %d %s: %s", e.Status, http.StatusText(e.Status), e.Message), ": ")
 }
 
 // Is counts every status as passing, unless it faults the request itself. Lost rights are among
