@@ -183,12 +183,12 @@ func (c *cursor) countLive(s *scratch, l *leaf, term segment.Term) uint32 {
 	}
 	c.reset(s, term)
 	switch {
-	case c.bitmap != nil && int(l.deletions) > len(l.deleted)/2:
-		return term.Docs - c.bitmap.CountIn(l.deleted)
-	case c.bitmap != nil || int(l.deletions) < c.Blocks():
+	case int(l.deletions) < c.Blocks():
 		deleted := s.docs.clone(l.deletedDocs())
 		defer s.docs.give(deleted)
 		return term.Docs - uint32(len(c.intersect(deleted, nil)))
+	case c.bitmap != nil:
+		return term.Docs - c.bitmap.CountIn(l.deleted)
 	}
 	live := term.Docs
 	for block := range c.Blocks() {
