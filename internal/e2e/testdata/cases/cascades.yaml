@@ -26,7 +26,22 @@ on update cascade:
   index: {table: item}
   steps:
     - {sql: UPDATE shop SET id = 9 WHERE id = 2, want: {1: {id: 1, shop_id: 1}, 2: {id: 2, shop_id: 9}, 3: {id: 3, shop_id: 9}}, without: [reconcile]}
-    - {sql: "REPLACE INTO shop VALUES (9, 'again')", want: {1: {id: 1, shop_id: 1}}}
+
+replace deletes the old parent's rows:
+  needs: not 9.6
+  minimal: true
+  setup: [*shop, *cascading, *items]
+  index: {table: item, fields: {id: }}
+  steps:
+    - {sql: "REPLACE INTO shop VALUES (2, 'again')", want: {1: {id: 1}}}
+
+# MySQL 9.6.0 logs the parent's delete, and yet does not cascade it.
+replace keeps the old parent's rows:
+  needs: "9.6"
+  setup: [*shop, *cascading, *items]
+  index: {table: item, fields: {id: }}
+  steps:
+    - {sql: "REPLACE INTO shop VALUES (2, 'again')", want: {1: {id: 1}, 2: {id: 2}, 3: {id: 3}}}
 
 a row comes and goes in one transaction:
   minimal: true
