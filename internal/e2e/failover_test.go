@@ -60,7 +60,9 @@ func TestFailover(t *testing.T) {
 	primary.runLedgerDurably(1000)
 	writers := primary.churnLedger(1000)
 	writers.commit(100)
-	primary.sluice.Kill() // so that some of the primary's commits can be had only from the replica
+	// Now some of the primary's commits can be had only from the replica. After a kill -9 this soon after
+	// the snapshot, the checkpoint might not yet say how far that had read, and a reconcile would be right.
+	primary.stop()
 	writers.commit(100)
 	writers.stop()
 	primary.awaitReplica(replica.mysql)
