@@ -9,5 +9,6 @@ list_tests() { go test "$@" -list '^Test' | grep '^Test' | sort || true; }
 for dir in $(grep -rl --include='*_test.go' '^//go:build.*peers' . | xargs -n1 dirname | sort -u); do
 	go vet -tags peers "$dir"
 	added=$(comm -13 <(list_tests "$dir" 2>/dev/null) <(list_tests -tags peers "$dir") | paste -sd '|' -)
+	: "${added:?the tag adds no test to $dir}"
 	go test -count=1 -timeout 20m -tags peers -run "^($added)\$" "$dir"
 done

@@ -29,7 +29,7 @@ func borrowMySQL(t *testing.T) *testbed.MySQL {
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			server.Kill() // it may be in any state
+			must(t, server.Close()) // it may be in any state
 			return
 		}
 		must(t, dropDatabases(server))
