@@ -33,8 +33,9 @@ type bench struct {
 	// changed reports that the backlog has been applied to the table.
 	changed bool
 
-	results  []result
-	cleanups []func() error
+	results      []result
+	shapeResults []shapeResult
+	cleanups     []func() error
 }
 
 func (b *bench) wants(part string) bool { return slices.Contains(b.parts, part) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log"
@@ -62,8 +63,7 @@ func (b *bench) backlog() (singles, inserted []change) {
 func (b *bench) commitBacklog(ctx context.Context) error {
 	const rowsPerInsert, statementsPerCall = 100, 50
 	singles, inserted := b.backlog()
-	// Waiting for the disk 100,000 times would only make the run longer.
-	statements := []string{"SET GLOBAL sync_binlog = 0"}
+	var statements, scripts []string
 	for _, c := range singles {
 		if c.revision == deleted {
 			statements = append(statements, fmt.Sprint("DELETE FROM item WHERE id=", c.id))
@@ -74,9 +74,18 @@ func (b *bench) commitBacklog(ctx context.Context) error {
 	for some := range slices.Chunk(inserted, rowsPerInsert) {
 		statements = append(statements, b.insertStatement(some[0].id, some[len(some)-1].id))
 	}
+	for some := range slices.Chunk(statements, statementsPerCall) {
+		scripts = append(scripts, strings.Join(some, ";"))
+	}
 	b.changed = true
-	for some := range slices.Chunk(append(statements, "SET GLOBAL sync_binlog = 1"), statementsPerCall) {
-		if _, err := b.db.ExecContext(ctx, strings.Join(some, ";")); err != nil {
+	return commitQuickly(ctx, b.db, scripts)
+}
+
+// commitQuickly does not wait for the disk at each commit, which would only make the run longer.
+func commitQuickly(ctx context.Context, db *sql.DB, scripts []string) error {
+	const syncing = "SET GLOBAL sync_binlog = %d, GLOBAL innodb_flush_log_at_trx_commit = %[1]d"
+	for _, script := range slices.Concat([]string{fmt.Sprintf(syncing, 0)}, scripts, []string{fmt.Sprintf(syncing, 1)}) {
+		if _, err := db.ExecContext(ctx, script); err != nil {
 			return err
 		}
 	}

@@ -23,12 +23,7 @@ func (b *bench) measureCatchUp(ctx context.Context) error {
 	if err := errors.Join(b.sluice.Stop(), b.commitBacklog(ctx), b.settle(ctx)); err != nil {
 		return err
 	}
-	took, err := timed(func() error {
-		if err := b.sluice.start(ctx); err != nil {
-			return err
-		}
-		return b.sluice.catchUp(ctx)
-	})
+	took, err := timed(func() error { return b.sluice.startThen(ctx, b.sluice.catchUp) })
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"slices"
 	"time"
@@ -51,12 +50,7 @@ func (b *bench) measureRestart(ctx context.Context) error {
 		if err := b.sluice.Stop(); err != nil {
 			return err
 		}
-		took, err := timed(func() error {
-			if err := b.sluice.start(ctx); err != nil {
-				return err
-			}
-			return fetch(ctx, b.sluice.solrAPI().url+"/select?q=%E6%89%8B%E6%9C%BA", "", io.Discard)
-		})
+		took, err := timed(func() error { return b.sluice.startThen(ctx, b.sluice.searchOnce) })
 		if err != nil {
 			return err
 		}

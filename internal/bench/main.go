@@ -23,7 +23,7 @@ type options struct {
 	seconds, rounds int
 	parts           []string
 	peers, keep     bool
-	heap            string
+	heap, shapes    string
 }
 
 // part is a group of measurements. The parts from "catchup" on change the table, so they come last.
@@ -39,6 +39,7 @@ var parts = []part{
 	{"export", (*bench).measureExport},
 	{"es", (*bench).measureElasticsearchQueries},
 	{"children", (*bench).measureChildren},
+	{"shapes", (*bench).measureShapes},
 	{"clusters", (*bench).measureClusterLoads},
 	{"catchup", (*bench).measureCatchUp},
 	{"latency", (*bench).measureLatency},
@@ -59,6 +60,7 @@ func parseFlags() (o options, err error) {
 	flag.IntVar(&o.rounds, "rounds", 2, "rounds of each kind of query; the best counts")
 	flag.BoolVar(&o.peers, "peers", true, "run Solr and OpenSearch; -peers=false measures sluice alone")
 	flag.StringVar(&o.heap, "heap", "2g", "Java heap of each peer")
+	flag.StringVar(&o.shapes, "shapes", "", "run only the shapes whose names hold this `text`")
 	flag.BoolVar(&o.keep, "keep", false, "keep the servers up at the end, for profiling, until interrupted")
 	chosen := flag.String("parts", strings.Join(names, ","), "parts to run")
 	flag.Parse()

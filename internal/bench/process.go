@@ -65,10 +65,13 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16, Di
 
 // fetch sends a GET, or a POST if there is a body, and copies the reply to out. It fails on any status but 200.
 func fetch(ctx context.Context, url, body string, out io.Writer) error {
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
+	if body == "" {
+		return exchange(ctx, http.MethodGet, url, body, out)
 	}
+	return exchange(ctx, http.MethodPost, url, body, out)
+}
+
+func exchange(ctx context.Context, method, url, body string, out io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return err

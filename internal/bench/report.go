@@ -85,4 +85,10 @@ func (b *bench) printReport() {
 	for _, r := range b.results {
 		fmt.Println(r)
 	}
+	if len(b.shapeResults) > 0 {
+		fmt.Println("\n" + shapeHeading)
+	}
+	for _, r := range b.shapeResults {
+		fmt.Println(r)
+	}
 }

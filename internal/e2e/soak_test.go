@@ -27,11 +27,16 @@ var (
 // memoryLimit bounds the daemon's memory that is not file cache, at any table size.
 const memoryLimit = 512 << 20
 
-func TestSoakModel(t *testing.T) {
-	var deck []fault
+// weightedFaults holds each fault as often as its weight says.
+func weightedFaults() (deck []fault) {
 	for _, f := range faults {
 		deck = append(deck, slices.Repeat([]fault{f}, f.weight)...)
 	}
+	return deck
+}
+
+func TestSoakModel(t *testing.T) {
+	deck := weightedFaults()
 	var (
 		mu                sync.Mutex
 		injected          = map[string]int{}
@@ -73,22 +78,28 @@ func TestSoakModel(t *testing.T) {
 
 var anonymousMemory = regexp.MustCompile(`RssAnon:\s+(\d+) kB`)
 
+// memory returns the bytes that the daemon has resident, less the files that it maps.
+func (r *rig) memory() (int64, error) {
+	path := fmt.Sprintf("/proc/%d/status", r.sluice.PID())
+	status, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	match := anonymousMemory.FindSubmatch(status)
+	if match == nil {
+		return 0, fmt.Errorf("%s shows no memory", path)
+	}
+	kilobytes, err := strconv.ParseInt(string(match[1]), 10, 64)
+	return kilobytes << 10, err
+}
+
 // watchMemory samples the running daemon's memory until finish, which fails the test if it passed the limit.
 func (r *rig) watchMemory(during string) (finish func()) {
-	path := fmt.Sprintf("/proc/%d/status", r.sluice.PID())
 	var peak atomic.Int64
 	stop := r.repeat(func() error {
 		time.Sleep(20 * time.Millisecond)
-		status, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		match := anonymousMemory.FindSubmatch(status)
-		if match == nil {
-			return fmt.Errorf("%s shows no memory", path)
-		}
-		kilobytes, err := strconv.ParseInt(string(match[1]), 10, 64)
-		peak.Store(max(peak.Load(), kilobytes<<10))
+		bytes, err := r.memory()
+		peak.Store(max(peak.Load(), bytes))
 		return err
 	})
 	return func() {
