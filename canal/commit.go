@@ -111,6 +111,9 @@ func (a *applier) publish() {
 // rejection is in every later checkpoint.
 func (a *applier) write(ctx context.Context, save *checkpoint) error {
 	outcomes := a.work.outcomes
+	if save == nil && a.plan.Ambiguous && slices.ContainsFunc(outcomes, func(o mapping.Outcome) bool { return o.Rejected }) {
+		save = &a.committed // a claim would take an id whose rejection was lost in a crash for a free one
+	}
 	for len(outcomes) > 0 || save != nil {
 		if err := a.noteRejections(outcomes); err != nil {
 			return err

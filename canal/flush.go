@@ -46,17 +46,6 @@ func (a *applier) flush(ctx context.Context) error {
 	}
 }
 
-// checkClaims marks the ids that were taken already.
-func (a *applier) checkClaims(ctx context.Context) error {
-	if len(a.work.claims) == 0 {
-		return nil
-	}
-	taken, err := a.sink.Hashes(ctx, a.work.claims)
-	a.work.claims = nil
-	a.work.rereadAll(slices.Collect(maps.Keys(taken)))
-	return err
-}
-
 func (a *applier) passBarrier(ctx context.Context) (passed bool, err error) {
 	if a.passed == a.ticket.Coordinates {
 		return true, nil

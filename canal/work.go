@@ -17,8 +17,8 @@ type work struct {
 	places   map[string]int
 	// bytes is the size of the outcomes.
 	bytes int
-	// claims holds the ids of inserted rows, whose outcomes stand only if the index does not hold them yet.
-	claims []string
+	// claims holds, for each id whose outcome stands only if the index held a certain document, its holding.
+	claims map[string]holding
 	marks
 }
 
@@ -51,6 +51,17 @@ func (w *work) set(o *mapping.Outcome) {
 func (w *work) has(id string) bool {
 	_, ok := w.places[id]
 	return ok
+}
+
+// withdraw takes back the outcome of an id, and marks the id to be read again.
+func (w *work) withdraw(id string) {
+	w.Reread(id)
+	if place, ok := w.places[id]; ok {
+		last := len(w.outcomes) - 1
+		w.outcomes[place], w.places[w.outcomes[last].ID] = w.outcomes[last], place
+		w.outcomes = w.outcomes[:last]
+		delete(w.places, id)
+	}
 }
 
 func (w *work) clearOutcomes() { w.outcomes, w.places, w.bytes = nil, nil, 0 }
@@ -124,29 +135,3 @@ func (m *marks) takeSeeks() map[*mapping.Probe][]mapping.Row {
 	}
 	return wanted
 }
-
-// impact is a mapping.Impact that settles what it can, and marks the rest.
-type impact struct {
-	*marks
-	a *applier
-}
-
-// Put implements mapping.Impact.
-func (i impact) Put(root *mapping.Root, row mapping.Row, inserted bool) {
-	a := i.a
-	o := a.mapper.Map(root, &mapping.Record{Row: row})
-	if a.plan.Ambiguous {
-		// Another table may have the id too. A whole embedded index can tell, for less than a query on each table.
-		if a.cp.Repair != nil || a.rejections.has(o.ID) || inserted && (!a.ix.embedded || a.work.has(o.ID)) {
-			i.Reread(o.ID)
-			return
-		}
-		if inserted {
-			a.work.claims = append(a.work.claims, o.ID)
-		}
-	}
-	a.settle(&o)
-}
-
-// Remove implements mapping.Impact.
-func (i impact) Remove(id string) { i.a.settle(&mapping.Outcome{Document: mapping.Document{ID: id}}) }

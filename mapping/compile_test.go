@@ -84,8 +84,7 @@ func TestAColumnThatNoLongerFitsCallsForARebuild(t *testing.T) {
 // impacts records the kinds of impact that a change has.
 type impacts []string
 
-func (i *impacts) Put(*Root, Row, bool)    { *i = append(*i, "put") }
-func (i *impacts) Remove(string)           { *i = append(*i, "remove") }
+func (i *impacts) Replace(*Root, Row, Row) { *i = append(*i, "replace") }
 func (i *impacts) Reread(string)           { *i = append(*i, "reread") }
 func (i *impacts) Seek(*Probe, string)     { *i = append(*i, "seek") }
 func (i *impacts) Fire(string)             { *i = append(*i, "fire") }

@@ -14,10 +14,9 @@ type Change struct {
 
 // Impact takes what changes mean for an index.
 type Impact interface {
-	// Put gives the whole of a root row as it now is, and says whether the row is new.
-	Put(root *Root, row Row, inserted bool)
-	// Remove names a document whose row is gone.
-	Remove(id string)
+	// Replace gives the root row that has one id, as it was and as it now is. Either may be nil. After is
+	// whole. So is before in an Ambiguous plan; in any other it may give no more than the id.
+	Replace(root *Root, before, after Row)
 	// Reread names a document that must be built anew from the server's rows.
 	Reread(id string)
 	// Seek asks for the rows that the probe finds for some values, given as by Row.AppendKey. Each
@@ -69,22 +68,21 @@ func (c Change) complete(changed []int) []int {
 // applyDirectly reports whether the images alone settled the documents.
 func (p *Plan) applyDirectly(n *Node, change Change, impact Impact) bool {
 	root, before, after := n.root, change.Before, change.After
+	needed := n.Locator
+	if p.Ambiguous {
+		needed = n.Reads
+	}
 	if n.parent != nil || !root.direct || change.Uncertain ||
-		before != nil && !before.knows(n.Locator) || after != nil && !after.knows(n.Reads) {
+		before != nil && !before.knows(needed) || after != nil && !after.knows(n.Reads) {
 		return false
 	}
-	keepsID := before != nil && after != nil &&
-		!slices.ContainsFunc(n.Locator, func(slot int) bool { return !bytes.Equal(before[slot], after[slot]) })
-	if p.Ambiguous && (before != nil && !keepsID || n.tombstone != nil) {
-		return false // the row may be freeing an id that another table has too
+	changesID := before != nil && after != nil &&
+		slices.ContainsFunc(n.Locator, func(slot int) bool { return !bytes.Equal(before[slot], after[slot]) })
+	if changesID {
+		impact.Replace(root, before, nil)
+		before = nil
 	}
-	if before != nil && !keepsID {
-		id, _ := root.ID.Render(before)
-		impact.Remove(id)
-	}
-	if after != nil {
-		impact.Put(root, after, before == nil)
-	}
+	impact.Replace(root, before, after)
 	return true
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -30,6 +31,8 @@ var modelOracles = map[string]oracle{
 	},
 	"links":  {roots: "SELECT CONCAT(item_id, ':', code), item_id, code FROM item_tag"},
 	"events": {roots: "SELECT CONCAT('event_0-', id), a, b FROM event_0 UNION ALL SELECT CONCAT('event_1-', id), a, b FROM event_1"},
+	"contested": {roots: `SELECT id, MAX(a) a, MAX(b) b FROM (SELECT id, a, b FROM event_0 UNION ALL SELECT id, a, b FROM event_1) event
+		WHERE b IS NULL OR b > 2 GROUP BY id HAVING COUNT(*) = 1`},
 }
 
 // The keys are few enough that writers collide, and many enough that a wrong document is seldom
@@ -74,7 +77,12 @@ var modelWrites = append(mix{
 	{10, "UPDATE IGNORE sku SET {item_id = " + anyItem + "|id = {1-600}|price = {1-5}|gone = {0-1}} WHERE id = {1-600}"},
 	{3, "DELETE FROM sku WHERE {id|item_id} = " + anyItem},
 	{6, "{DELETE FROM event_{0-1}|UPDATE IGNORE event_{0-1} SET {id|a|b} = {1-200}} WHERE id = {1-200}"},
+	{4, "SET @id = {1-200}; {" + moveEvent("event_0", "event_1") + "|" + moveEvent("event_1", "event_0") + "}"},
 }, modelInserts...)
+
+func moveEvent(from, to string) string {
+	return fmt.Sprintf("REPLACE INTO %s (id, a, b) SELECT id, a, b FROM %s WHERE id = @id; DELETE FROM %[2]s WHERE id = @id", to, from)
+}
 
 // model is a daemon behind a proxy, random writers, and the faults that have befallen them.
 type model struct {

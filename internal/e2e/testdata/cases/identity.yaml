@@ -161,6 +161,18 @@ equal ids from two tables are reported:
     - {sql: "INSERT INTO item_1 VALUES (2, 1)", find: {"id:3": [3]}, rejected: [1, 2]}
     - {sql: DELETE FROM item_0, want: {1: {id: 1, n: 1}, 2: {id: 2, n: 1}, 3: {id: 3, n: 1}}, rejected: []}
 
+ids that could collide, and do not, cost no query:
+  setup:
+    - CREATE TABLE item_0 (id INT PRIMARY KEY, gone INT); CREATE TABLE item_1 LIKE item_0
+    - INSERT INTO item_0 VALUES (1, 0), (2, 0); INSERT INTO item_1 VALUES (3, 0), (4, 1)
+  index: {table: '/item_\d+/', tombstone: gone, fields: {id: }}
+  steps:
+    - {sql: DELETE FROM item_0 WHERE id = 1; UPDATE item_1 SET gone = 1 - gone, want: {2: {id: 2}, 4: {id: 4}}, without: [queries]}
+    - {sql: "UPDATE item_0 SET id = 5; INSERT INTO item_1 VALUES (2, 0)", want: {2: {id: 2}, 4: {id: 4}, 5: {id: 5}}, without: [queries]}
+    # A hidden row's delete says nothing of another table's row.
+    - {sql: "INSERT INTO item_0 VALUES (3, 0)", want: {2: {id: 2}, 3: {id: 3}, 4: {id: 4}, 5: {id: 5}}}
+    - {sql: DELETE FROM item_1, want: {3: {id: 3}, 5: {id: 5}}}
+
 several sources:
   minimal: true
   setup:

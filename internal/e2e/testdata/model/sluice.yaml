@@ -30,3 +30,8 @@ indexes:
     table: /event_\d+/
     id: "{_table}-{id}"
     fields: {a: , b: }
+  # Ids that two tables take, free and pass between them.
+  contested:
+    table: /event_\d+/
+    tombstone: {column: b, values: [0, 1, 2]}
+    fields: {a: , b: }
