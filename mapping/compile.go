@@ -115,7 +115,7 @@ func (c *compiler) finishRoot(root *Root) error {
 }
 
 func (c *compiler) rootTables(word Word) ([]*Table, error) {
-	if len(word.Text) < 2 || word.Text[0] != '/' || !strings.HasSuffix(word.Text, "/") {
+	if !isPattern(word.Text) {
 		table, err := c.namedTable(word, c.definition.Database)
 		return []*Table{table}, err
 	}
@@ -142,6 +142,10 @@ func (c *compiler) rootTables(word Word) ([]*Table, error) {
 	}
 	c.plan.patterns = append(c.plan.patterns, pattern)
 	return tables, nil
+}
+
+func isPattern(table string) bool {
+	return len(table) >= 2 && table[0] == '/' && strings.HasSuffix(table, "/")
 }
 
 func (c *compiler) pattern(word Word) (tablePattern, error) {

@@ -30,6 +30,11 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"not an SQL expression":    {Table: item, Where: word("1) OR (1")},
 		"that sluice can read":     {Table: item, Where: word("1; DROP TABLE item")},
 		"more than an expression":  {Table: item, Where: word("1 UNION SELECT 1")},
+		"number is too long":       {Table: item, Where: word("price > 1." + strings.Repeat("1", 200))},
+		"`format` needs":           field(FieldRule{Column: word("seen"), Format: "unix"}),
+		"would break its JSON":     field(FieldRule{Column: word("title"), Type: JSON, StripHTML: true}),
+		"is the document's own":    {Table: item, Fields: []FieldRule{{Name: word("title")}, {Name: word("id"), From: []Word{word("title")}}}},
+		"has a dot":                {Table: item, Fields: []FieldRule{{Name: word("title")}, {Name: word("title.keyword"), From: []Word{word("title")}}}},
 		"covers no NOT NULL":       {Table: item, ID: word("{title}")},
 		"cannot be told apart":     {Table: item, ID: word("{id}{price}")},
 		"no exact decimal":         field(FieldRule{Column: word("price"), Divide: 3}),
@@ -69,6 +74,36 @@ func TestANewColumnIsPublishedOnlyOnRequest(t *testing.T) {
 	}
 	if got := fieldNames(mustCompile(t, grown, first, nil)); !slices.Contains(got, "password_hash") {
 		t.Errorf("a reindex has %v", got)
+	}
+}
+
+func TestMovingATableInTheFilePublishesNoColumn(t *testing.T) {
+	item := Entity{Table: word("item"), ID: word("item-{id}"), AllColumns: true}
+	tag := Entity{Table: word("tag"), ID: word("tag-{id}"), Fields: []FieldRule{{Name: word("item_id")}}}
+	qualified := item
+	qualified.Table = word("shop.item")
+	withChild := func(name string) Entity {
+		parent := tag
+		parent.Children = []Entity{{Name: name, Table: word("item"), Join: []ColumnPair{{word("id"), word("item_id")}}, AllColumns: true}}
+		return parent
+	}
+	grown := shop().with("item", "id int", "password_hash varchar", "title varchar", "price int", "seen datetime")
+	for edit, test := range map[string]struct {
+		before Entity
+		after  []Entity
+	}{
+		"a source put before it": {item, []Entity{tag, item}},
+		"its database named":     {item, []Entity{qualified}},
+		"a child renamed":        {withChild("a"), []Entity{withChild("b")}},
+	} {
+		built, next := mustCompile(t, shop(), test.before, nil).Shape, &Definition{Database: "shop", Sources: test.after}
+		plan, err := Compile(next, grown, built.Successor(define(test.before), next))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fieldNames(plan); slices.Contains(got, "password_hash") || !slices.Contains(got, "title") {
+			t.Errorf("with %s, the fields are %v", edit, got)
+		}
 	}
 }
 

@@ -8,12 +8,16 @@ import (
 	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser's only stand-alone support for literals
 )
 
-// changingFunctions give a value that the row does not decide.
 var changingFunctions = strings.Fields(`benchmark connection_id curdate current_date current_role current_time
 	current_timestamp current_user curtime database found_rows get_lock is_free_lock is_used_lock last_insert_id lastval
 	load_file localtime localtimestamp master_pos_wait nextval now rand random_bytes release_all_locks release_lock
 	row_count schema session_user setval sleep source_pos_wait sys_guid sysdate system_user user utc_date utc_time
 	utc_timestamp uuid uuid_short uuid_v4 uuid_v7 version`)
+
+// IsChangingCall reports that a call of the SQL function gives a value that its row does not decide.
+func IsChangingCall(function string, arguments int) bool {
+	return hasName(changingFunctions, function) || strings.EqualFold(function, "unix_timestamp") && arguments == 0
+}
 
 // expression is what a piece of the user's SQL depends on.
 type expression struct {
@@ -45,7 +49,13 @@ func parseOrder(sql Word) (*expression, error) {
 	return inspect(sql, query.OrderBy)
 }
 
-func parseSelect(sql Word, prefix string) (*ast.SelectStmt, error) {
+func parseSelect(sql Word, prefix string) (_ *ast.SelectStmt, err error) {
+	defer func() {
+		// The type for literals panics on decimals of over 81 digits.
+		if recover() != nil {
+			err = sql.At.Errorf("a number is too long in %q; a DECIMAL has at most %d digits", sql.Text, mostDigits)
+		}
+	}()
 	// The LIMIT keeps out the clauses that could follow it, and a second statement.
 	statement, err := parser.New().ParseOneStmt(prefix+sql.Text+"\nLIMIT 1", "", "")
 	if err != nil {
@@ -87,7 +97,7 @@ func (e *expression) Enter(node ast.Node) (ast.Node, bool) {
 		e.changing = "a column's position"
 	case *ast.FuncCallExpr:
 		name := n.FnName.L
-		if n.Schema.L != "" || hasName(changingFunctions, name) || name == "unix_timestamp" && len(n.Args) == 0 {
+		if n.Schema.L != "" || IsChangingCall(name, len(n.Args)) {
 			e.changing = strings.ToUpper(name) + "()"
 		}
 		e.usesZone = e.usesZone || name == "unix_timestamp" || name == "from_unixtime"

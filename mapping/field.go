@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 )
 
@@ -182,6 +183,8 @@ func naturalField(column *Column) Field {
 // adjusted applies `divide` and `format`.
 func adjusted(field Field, rule *FieldRule) (Field, caster, error) {
 	switch {
+	case rule.Format != "" && field.Type == Date:
+		return field, nil, errors.New("its value is a date already, and `format` needs a number; remove `format`")
 	case rule.Format != "":
 		return Field{Type: Date}, epochCaster(rule.Format), nil
 	case rule.Divide == 0:
@@ -209,6 +212,8 @@ func retyped(natural Field, rule *FieldRule, ownBytes bool) (Field, error) {
 		return refuse("use `sql` with UNIX_TIMESTAMP(…)")
 	case to == Binary && (!ownBytes || rule.Split != "" || rule.JoinWith != nil):
 		return refuse("use type string")
+	case to == JSON && rule.StripHTML:
+		return refuse("`strip_html` would break its JSON, so use type text")
 	case rule.JoinWith != nil && to != Text && to != String:
 		return refuse("`join_with` gives a text or a string")
 	case to == Decimal:

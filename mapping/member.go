@@ -119,6 +119,10 @@ func (c *compiler) fill(o *object, n *Node) error {
 	}
 	first := len(o.members)
 	for _, rule := range rules {
+		if strings.Contains(rule.Name.Text, ".") {
+			return rule.Name.At.Errorf("the field name %q has a dot, which marks nested fields; "+
+				"rename it, as in other_name: {column: %q}", rule.Name.Text, rule.Name.Text)
+		}
 		if len(rule.From) > 0 {
 			c.copies = append(c.copies, copyRule{rule, o.prefix})
 		} else if rule.Template.IsZero() {
@@ -197,10 +201,6 @@ func (c *compiler) rules(n *Node) ([]FieldRule, error) {
 
 // addField compiles a rule. A template may read the members in scope.
 func (c *compiler) addField(o *object, n *Node, rule FieldRule, scope []*member) error {
-	if strings.Contains(rule.Name.Text, ".") {
-		return rule.Name.At.Errorf("the field name %q has a dot, which marks nested fields; "+
-			"rename it, as in other_name: {column: %q}", rule.Name.Text, rule.Name.Text)
-	}
 	m := &member{name: rule.Name, node: n, nested: o.prefix != ""}
 	if m.name.Text == IDField && !m.nested && (!c.wholeID || n.parent != nil) {
 		m.name.Text = rowIDField

@@ -36,23 +36,38 @@ func (s *Shape) Successor(own, next *Definition) *Shape {
 	if !s.isBuilt() {
 		return s
 	}
+	// A table is matched by its name, since an edit may move it to another path.
+	known := map[string][]string{}
+	own.eachWildcard(func(path, table string, e *Entity) {
+		known[table] = appendNew(known[table], append(e.namedColumns(), s.Columns[path]...)...)
+	})
 	successor := &Shape{Columns: map[string][]string{}}
-	var inherit func(path string, own, next *Entity)
-	inherit = func(path string, own, next *Entity) {
-		if own.AllColumns && own.Table.Text == next.Table.Text {
-			successor.Columns[path] = append(own.namedColumns(), s.Columns[path]...)
+	next.eachWildcard(func(path, table string, _ *Entity) {
+		if columns, ok := known[table]; ok {
+			successor.Columns[path] = columns
 		}
-		for i := range own.Children {
-			child := &own.Children[i]
-			if k := slices.IndexFunc(next.Children, func(e Entity) bool { return e.Name == child.Name }); k >= 0 {
-				inherit(path+"/"+child.Name, child, &next.Children[k])
-			}
-		}
-	}
-	for i := 0; i < min(len(own.Sources), len(next.Sources)) && own.Database == next.Database; i++ {
-		inherit(strconv.Itoa(i), &own.Sources[i], &next.Sources[i])
-	}
+	})
 	return successor
+}
+
+// eachWildcard visits the entities that have "*", with the Path of their nodes and their table's full name.
+func (d *Definition) eachWildcard(visit func(path, table string, e *Entity)) {
+	var walk func(path, database string, e *Entity)
+	walk = func(path, database string, e *Entity) {
+		table := e.Table.Text
+		if before, after, qualified := strings.Cut(table, "."); qualified && !isPattern(table) {
+			database, table = before, after
+		}
+		if e.AllColumns {
+			visit(path, database+"."+table, e)
+		}
+		for i := range e.Children {
+			walk(path+"/"+e.Children[i].Name, cmp.Or(d.Database, database), &e.Children[i])
+		}
+	}
+	for i := range d.Sources {
+		walk(strconv.Itoa(i), d.Database, &d.Sources[i])
+	}
 }
 
 // ErrReshaped marks a change of the tables whose values no longer fit a generation's fields.
@@ -153,6 +168,9 @@ func (c *compiler) placeIDField() error {
 
 func (c *compiler) declareCopy(rule copyRule) error {
 	field := Field{Name: rule.prefix + rule.Name.Text, Type: cmp.Or(rule.Type, Text), Multi: len(rule.From) > 1}
+	if field.Name == IDField {
+		return rule.Name.At.Errorf("the name %q is the document's own id; give the field with `from` another", IDField)
+	}
 	if field.Type != Text && field.Type != String {
 		return rule.Name.At.Errorf("field %q has `from`, so its type must be text or string", field.Name)
 	}

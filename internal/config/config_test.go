@@ -195,6 +195,9 @@ func TestFaultsGiveTheLineAndTheFix(t *testing.T) {
 		{index("table: item, fields: [a]"), "not a list"},
 		{index("table: item, fields: {a: txt}"), `did you mean "text"?`},
 		{index("table: item, fields: {a: {sql: x, column: y}}"), "`column` and `sql` cannot be used together"},
+		{index("table: item, fields: {a: {divide: 1000, format: unix}}"), "`divide` and `format` cannot be used together"},
+		{index("table: item, fields: {a: {template: x, aggregate: max}}"), "`template` and `aggregate` cannot be used together"},
+		{index("table: item, fields: {a: {from: b, strip_html: true}}"), "`strip_html` has no effect with `from`"},
 		{index("table: item, fields: {a: {boost: NaN}}"), "a number above 0"},
 		{index("table: item, fields: {a: {index: maybe}}"), "true or false"},
 		{index("table: item, fields: {a: }, exclude: [b]"), "`exclude` has no effect"},
@@ -216,6 +219,11 @@ func TestFaultsGiveTheLineAndTheFix(t *testing.T) {
 			t.Errorf("%s\ngave: %v\nwant one fault with: %s", test.text, err, test.want)
 		}
 	}
+}
+
+func TestAChildNeedsNoDatabaseOfItsOwn(t *testing.T) {
+	c := mustLoad(t, "mysql: {address: db, user: u}\n"+`indexes: {a: {table: '/shop_\d+\.item/', children: {c: {table: tag, join: {item_id: id}}}}}`)
+	expectEqual(t, word("tag"), c.Indexes["a"].Definition.Sources[0].Children[0].Table)
 }
 
 func TestSeveralFaultsAreShownAtOnce(t *testing.T) {

@@ -39,16 +39,17 @@ func (x *Index) readSource(v value) mapping.Entity {
 
 func (x *Index) finishRoot(root *mapping.Entity, v value, given map[string]value) {
 	root.AllColumns = root.AllColumns || !given["fields"].given()
-	x.checkEntity(root, v, given)
+	checkEntity(root, v, given)
+	// A child may name no database, and is then in its parent's.
+	if table := root.Table.Text; table != "" && x.Definition.Database == "" && !strings.Contains(table, ".") && len(v.doc.faults) == 0 {
+		given["table"].failf("the table %q names no database; write it as database.table, or set `database` under `mysql`", table)
+	}
 }
 
-func (x *Index) checkEntity(e *mapping.Entity, v value, given map[string]value) {
+func checkEntity(e *mapping.Entity, v value, given map[string]value) {
 	v.require(given, "table")
 	if !e.AllColumns {
 		forbid(given, `has no effect without "*" under `+"`fields`", "exclude")
-	}
-	if table := e.Table.Text; table != "" && x.Definition.Database == "" && !strings.Contains(table, ".") && len(v.doc.faults) == 0 {
-		given["table"].failf("the table %q names no database; write it as database.table, or set `database` under `mysql`", table)
 	}
 }
 
@@ -67,7 +68,7 @@ func (x *Index) readChild(v value, path string) mapping.Entity {
 		"single":    into(&child.Single, value.boolean),
 		"nest":      into(&child.Nest, value.boolean),
 	}))
-	x.checkEntity(&child, v, given)
+	checkEntity(&child, v, given)
 	v.require(given, "join")
 	return child
 }
@@ -140,6 +141,12 @@ func (x *Index) readField(v value, path string) mapping.FieldRule {
 		"boost":      func(boost value) { x.readBoost(boost, path+v.name) },
 	})
 	exclusive(given, "column", "sql", "template", "from")
+	exclusive(given, "template", "aggregate")
+	exclusive(given, "divide", "format")
+	if given["from"].given() {
+		forbid(given, "has no effect with `from`, which takes the values as the other fields have them",
+			"aggregate", "charset", "divide", "format", "split", "join_with", "distinct", "strip_html", "index")
+	}
 	if rule.Unindexed {
 		forbid(given, "has no effect with `index: false`", "boost")
 	}
