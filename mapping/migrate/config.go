@@ -68,14 +68,31 @@ func (c *Config) TODOs() []string {
 	return todos
 }
 
-var indexName = regexp.MustCompile(`[\pL\pN].{0,56}`)
+var (
+	notInIndexName = regexp.MustCompile(`[^\pL\pN_.-]`)
+	// indexName matches from the first letter or digit on, for as long as a name may be.
+	indexName = regexp.MustCompile(`[\pL\pN].{0,62}`)
+)
 
 // addIndex adds an index under the nearest free name that is valid in a URL.
 func (c *Config) addIndex(name string) *index {
 	taken := append(c.Indexes(), "solr", "ui") // routes start with these
-	name = cmp.Or(indexName.FindString(plainName(name, "")), "documents")
-	added := &index{name: freeName(name, func(n string) bool { return slices.Contains(taken, n) })}
+	isTaken := func(name string) bool { return slices.Contains(taken, name) }
+	valid := cmp.Or(indexName.FindString(notInIndexName.ReplaceAllString(name, "_")), "documents")
+	if isTaken(valid) {
+		valid = freeName(fmt.Sprintf("%.57s", valid), isTaken) // with room for a number
+	}
+	added := &index{name: valid}
 	c.indexes = append(c.indexes, added)
+	return added
+}
+
+// addImportedIndex is addIndex for a name that clients already use.
+func (c *Config) addImportedIndex(name string) *index {
+	added := c.addIndex(name)
+	if added.name != name {
+		added.todof("This was %s, which cannot name an index here. Clients must use the new name.", name)
+	}
 	return added
 }
 
@@ -115,7 +132,6 @@ type entity struct {
 	tombstone       *tombstone
 	where           []string // joined by AND
 	allColumns      bool
-	exclude         []string
 	fields          []*field
 	children        []*entity
 

@@ -72,8 +72,10 @@ func (c *converter) convertIndex(entities []*element, name string) {
 	if len(entities) > 1 {
 		fallback = c.config.mysql.Database
 	}
-	c.index = c.config.addIndex(cmp.Or(name, strings.ToLower(fallback)))
-	if name == "" {
+	if name != "" {
+		c.index = c.config.addImportedIndex(name)
+	} else {
+		c.index = c.config.addIndex(strings.ToLower(fallback))
 		c.index.notef("Give the index the name of the Solr core, and clients keep their URLs.")
 	}
 	for _, e := range entities {

@@ -97,6 +97,7 @@ func TestConversions(t *testing.T) {
 
 var omissions = map[string]string{
 	root("select id from t where at < now()"):                                                             "NOW() changes",
+	root("select id, version() v from t"):                                                                 "VERSION() changes",
 	root("select id from t where a not in (select a from u)"):                                             "holds a subquery",
 	root("select id from t where a = '${dih.request.a}'"):                                                 "${dih.request.a} is not a column",
 	root("select t.id from t join u on u.id = t.uid and u.p > t.p"):                                       "its own table only",

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"net"
+	"net/url"
 	"regexp"
 	"strings"
 )
@@ -20,31 +21,31 @@ var jdbcURL = regexp.MustCompile(`(?i)^jdbc:(?:mysql|mariadb)(?::[a-z]+)?://(?:[
 
 // parseDataSource returns nil for anything but a literal JDBC URL of MySQL or MariaDB.
 func parseDataSource(e *element) *dataSource {
-	url := jdbcURL.FindStringSubmatch(strings.TrimSpace(e.attr("url")))
-	if url == nil || strings.Contains(url[1]+url[2], "${") || strings.Contains(url[1], "=") {
+	parts := jdbcURL.FindStringSubmatch(strings.TrimSpace(e.attr("url")))
+	if parts == nil || strings.Contains(parts[1]+parts[2], "${") || strings.Contains(parts[1], "=") {
 		return nil
 	}
-	host, _, _ := strings.Cut(url[1], ",")
+	host, _, _ := strings.Cut(parts[1], ",")
 	if _, _, err := net.SplitHostPort(host); err != nil {
 		host = cmp.Or(host, "127.0.0.1") + ":3306"
 	}
 	source := &dataSource{Connection: Connection{
 		Address:       host,
 		User:          e.attr("user"),
-		Database:      strings.TrimSpace(url[2]),
+		Database:      strings.TrimSpace(parts[2]),
 		NeedsPassword: e.attr("password") != "",
 	}}
-	if strings.Contains(url[1], ",") {
+	if strings.Contains(parts[1], ",") {
 		source.parameters = append(source.parameters, "the hosts after the first")
 	}
-	for parameter := range strings.FieldsFuncSeq(url[3], func(r rune) bool { return r == '&' || r == ';' }) {
+	for parameter := range strings.FieldsFuncSeq(parts[3], func(r rune) bool { return r == '&' || r == ';' }) {
 		name, value, _ := strings.Cut(parameter, "=")
 		source.set(strings.TrimSpace(name), value)
 	}
 	return source
 }
 
-var gmtOffset = regexp.MustCompile(`^(?:GMT|UTC)?(\+|-|%2[Bb])(\d\d?)(?::?(\d\d))?$`)
+var gmtOffset = regexp.MustCompile(`^(?:GMT|UTC)?([+-])(\d\d?)(?::?(\d\d))?$`)
 
 func (s *dataSource) set(name, value string) {
 	switch name {
@@ -63,15 +64,14 @@ func (s *dataSource) set(name, value string) {
 
 // timeZone turns Java's "GMT+8", URL-encoded or not, into "+08:00", and leaves a zone's name alone.
 func timeZone(java string) string {
+	if decoded, err := url.PathUnescape(java); err == nil {
+		java = decoded
+	}
 	offset := gmtOffset.FindStringSubmatch(java)
 	if offset == nil {
-		return strings.ReplaceAll(java, "%2F", "/")
+		return java
 	}
-	sign := "+"
-	if offset[1] == "-" {
-		sign = "-"
-	}
-	return sign + strings.Repeat("0", 2-len(offset[2])) + offset[2] + ":" + cmp.Or(offset[3], "00")
+	return offset[1] + strings.Repeat("0", 2-len(offset[2])) + offset[2] + ":" + cmp.Or(offset[3], "00")
 }
 
 // readDataSources takes the connection from the first <dataSource> that leads to MySQL.

@@ -131,6 +131,28 @@ func TestImportCopiesNoPassword(t *testing.T) {
 	}
 }
 
+func TestAnIndexKeepsItsNameOrSaysSo(t *testing.T) {
+	long := strings.Repeat("a", 63)
+	for name, want := range map[string]string{"shop.v2": "shop.v2", "items_": "items_", long: long, long + "a": long, "my core": "my_core", "solr": "solr_2"} {
+		c, err := migrate.Import(dataConfig(root("select id from t")), migrate.Options{Index: name})
+		written(t, c, err)
+		if got := c.Indexes()[0]; got != want || (got == name) != (len(c.TODOs()) == 0) {
+			t.Errorf("%s became %s, with the TODOs %q", name, got, c.TODOs())
+		}
+	}
+}
+
+func TestTheDriversTimeZoneIsKept(t *testing.T) {
+	for java, want := range map[string]string{"GMT%2B8": "+08:00", "GMT%2b08%3A00": "+08:00", "GMT-3:30": "-03:30", "Asia%2fShanghai": "Asia/Shanghai"} {
+		file := dataConfig(root("select id from t"))
+		file.Text = []byte(strings.Replace(string(file.Text), "/shop", "/shop?serverTimezone="+java, 1))
+		c, err := config.Parse("sluice.yaml", []byte(imported(t, file, migrate.Options{})))
+		if err != nil || c.MySQL.TimeZone != want {
+			t.Errorf("%s gave %+v, %v", java, c, err)
+		}
+	}
+}
+
 func TestRiverMarksWhatItCannotConvert(t *testing.T) {
 	const source = "my_user = 'u'\n[[source]]\nschema = 's'\ntables = ['t']\n[[rule]]\nschema = 's'\ntable = 't'\n"
 	for rest, want := range map[string]string{

@@ -65,7 +65,7 @@ func importRiver(name string, text []byte) (*Config, error) {
 	for _, rule := range rules {
 		indexName := strings.ToLower(cmp.Or(rule.Index, rule.Table))
 		if byName[indexName] == nil {
-			byName[indexName] = c.addIndex(indexName)
+			byName[indexName] = c.addImportedIndex(indexName)
 		}
 		byName[indexName].sources = append(byName[indexName].sources, rule.entity(c.mysql.Database))
 	}

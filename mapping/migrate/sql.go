@@ -12,6 +12,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/format"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser needs a type for literals
+
+	"sluice/mapping"
 )
 
 const (
@@ -117,10 +119,6 @@ func tooLarge(e ast.ExprNode) bool {
 	return nodes > maxNodes
 }
 
-// volatile lists the functions whose value can change while the row does not.
-var volatile = strings.Fields(`now sysdate curdate curtime current_date current_time current_timestamp localtime localtimestamp
-	utc_date utc_time utc_timestamp rand uuid uuid_short user current_user database connection_id`)
-
 // tablesOf returns the tables that an expression reads, and an error unless their rows alone decide its value.
 func tablesOf(e ast.ExprNode) (tables []*table, err error) {
 	walk(e, func(node ast.Node) {
@@ -138,7 +136,7 @@ func tablesOf(e ast.ExprNode) (tables []*table, err error) {
 		case *ast.VariableExpr, ast.ParamMarkerExpr:
 			err = errors.New("it reads a variable")
 		case *ast.FuncCallExpr:
-			if slices.Contains(volatile, node.FnName.L) || node.FnName.L == ast.UnixTimestamp && len(node.Args) == 0 {
+			if mapping.IsChangingCall(node.FnName.L, len(node.Args)) {
 				err = fmt.Errorf("%s() changes while the row does not; leave it to the clients' queries", strings.ToUpper(node.FnName.L))
 			}
 		case ast.ValueExpr:
@@ -198,7 +196,7 @@ func quoteName(name string) string {
 	if bareName.MatchString(name) && !isKeyword {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return mapping.Quote(name)
 }
 
 func unwrap(e ast.ExprNode) ast.ExprNode {

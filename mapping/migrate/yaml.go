@@ -94,7 +94,6 @@ func (e *entity) object() object {
 	if len(e.fields) > 0 {
 		o.add("fields", e.fieldsNode(), nil)
 	}
-	o.texts("exclude", e.exclude)
 	if len(e.children) > 0 {
 		children := newObject()
 		for _, child := range e.children {
