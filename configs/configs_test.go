@@ -2,7 +2,9 @@
 package configs_test
 
 import (
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sluice/internal/config"
@@ -25,5 +27,14 @@ func TestExamplesLoad(t *testing.T) {
 		if _, err := config.Load(path); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+// A panic ends a Go program with status 2, as a wrong configuration does.
+func TestTheServiceRestartsAfterAPanic(t *testing.T) {
+	unit, err := os.ReadFile("systemd/sluice.service")
+	must(t, err)
+	if text := string(unit); !strings.Contains(text, "\nRestart=on-failure\n") || strings.Contains(text, "RestartPreventExitStatus") {
+		t.Errorf("some failures are not restarted:\n%s", text)
 	}
 }

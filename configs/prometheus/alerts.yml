@@ -75,7 +75,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Over 5% of the searches on {{ $labels.instance }} fail"
-          description: "503 means an index in its first snapshot, or too many searches at once. 504 means that wait_for timed out."
+          description: "503 means an index in its first snapshot. 504 means that wait_for timed out."
 
       - alert: SluiceReloadRefused
         expr: sluice_config_last_reload_successful == 0

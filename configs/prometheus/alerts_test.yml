@@ -128,7 +128,7 @@ tests:
           - exp_labels: {instance: a, severity: critical}
             exp_annotations:
               summary: "Over 5% of the searches on a fail"
-              description: "503 means an index in its first snapshot, or too many searches at once. 504 means that wait_for timed out."
+              description: "503 means an index in its first snapshot. 504 means that wait_for timed out."
 
   - interval: 1m
     input_series:
