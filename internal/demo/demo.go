@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"sluice/internal/testbed"
@@ -74,7 +76,22 @@ func (d *Demo) Close() error {
 //go:embed guide.txt
 var guide string
 
-// Guide returns the things to try on a daemon at url.
+// Guide returns the things to try on a daemon at url. It gives programs by their paths, since neither a
+// fresh build nor a server in the cache is on the PATH.
 func (d *Demo) Guide(url string) string {
-	return strings.NewReplacer("$URL", url, "$SOCKET", d.server.Socket, "$CONFIG", d.ConfigPath(), "$SERVER", fmt.Sprint(d.server.Version)).Replace(guide)
+	sluice, _ := os.Executable()
+	return strings.NewReplacer(
+		"$URL", url, "$SERVER", d.server.Version.String(),
+		"$SLUICE", shellWord(cmp.Or(sluice, "sluice")), "$CONFIG", shellWord(d.ConfigPath()),
+		"$MYSQL", shellWord(cmp.Or(d.server.Client(), "mysql")), "$SOCKET", shellWord(d.server.Socket),
+	).Replace(guide)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -41,13 +41,13 @@ func TestGuide(t *testing.T) {
 		return nil
 	}))
 
-	commands := regexp.MustCompile(`(?m)^  ((?:curl|mysql|sluice) .*)`).FindAllStringSubmatch(demo.Log(), -1)
+	commands := regexp.MustCompile(`(?m)^  ((?:curl|mysql|sluice|['/]).*)`).FindAllStringSubmatch(demo.Log(), -1)
 	expected := []string{`"title":"[^"]*耳机`, `"茶叶",[1-9]`, `"title":"[^"]*保温杯`, `^$`, `"tags":\[[^]]*"全国包邮"`, `\d rows`}
 	if len(commands) != len(expected) {
 		t.Fatalf("got %d commands in:\n%s", len(commands), demo.Log())
 	}
 	for i, command := range commands {
-		if output := run(t, binary, command[1]); !regexp.MustCompile(expected[i]).MatchString(output) {
+		if output := run(t, command[1]); !regexp.MustCompile(expected[i]).MatchString(output) {
 			t.Errorf("%s\ngave %s\nwant %s", command[1], output, expected[i])
 		}
 	}
@@ -60,16 +60,14 @@ func TestGuide(t *testing.T) {
 
 var mysqlCommand = regexp.MustCompile(`^mysql -uroot -S (\S+) .* -e "(.*)"$`)
 
-// run sends the statement of a mysql command itself, since servers come without that client.
-func run(t *testing.T, binary, command string) string {
+// run sends the statement of a mysql command itself where the server came without that client.
+func run(t *testing.T, command string) string {
 	t.Helper()
 	if parts := mysqlCommand.FindStringSubmatch(command); parts != nil {
 		(&testbed.MySQL{Socket: parts[1]}).Database(t, "shop").Run(parts[2])
 		return ""
 	}
-	shell := exec.CommandContext(t.Context(), "sh", "-c", command)
-	shell.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
-	output, err := shell.CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "sh", "-c", command).CombinedOutput()
 	if err != nil {
 		t.Errorf("%s: %v\n%s", command, err, output)
 	}

@@ -165,6 +165,16 @@ func (m *MySQL) Stop() error { return m.process.Stop() }
 // Kill ends the server as a crash would.
 func (m *MySQL) Kill() { m.process.Kill() }
 
+// Client returns the path of a command-line client for the server, or nothing if the machine has none.
+func (m *MySQL) Client() string {
+	for _, candidate := range []string{filepath.Join(filepath.Dir(m.executable), "mysql"), "mysql", "mariadb"} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
 // Process returns the server's current process.
 func (m *MySQL) Process() *Process { return m.process }
 
