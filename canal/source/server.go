@@ -42,6 +42,7 @@ type Server struct {
 	db        *sql.DB
 	account   string
 	variables map[string]string
+	locks     lockSession
 
 	mu       sync.Mutex // guards the caches below
 	charsets map[string]*mapping.Charset

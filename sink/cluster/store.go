@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"sluice/mapping"
 	"sluice/sink"
 )
@@ -37,10 +35,8 @@ func (s *Store) Destination() string {
 	return strings.Join(nodes, ",")
 }
 
-// Exclusive is the name of the lock that a writer holds in MySQL, which allows 64 characters.
-func (s *Store) Exclusive() string {
-	return fmt.Sprintf("sluice:%.32s:%016x", s.config.Index, xxhash.Sum64String(s.Destination()+"/"+s.config.Index))
-}
+// Exclusive is the name of the lock that a writer holds in MySQL.
+func (s *Store) Exclusive() string { return s.Destination() + "/" + s.config.Index }
 
 // Location is the URL that searches go to.
 func (s *Store) Location() string {
