@@ -196,6 +196,9 @@ func (a *applier) probeSink(ctx context.Context) error {
 	if a.ix.embedded {
 		return a.sink.Write(ctx, sink.Batch{})
 	}
+	if a.feed.backlog() >= batchBytes {
+		return nil // a search would make OpenSearch refresh each second, which slows the bulks
+	}
 	documents, err := a.sink.Count(ctx)
 	if err == nil {
 		a.ix.update(func() { a.documents = documents })

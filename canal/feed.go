@@ -129,6 +129,12 @@ func (f *feed) add(e entry) bool {
 	return true
 }
 
+func (f *feed) backlog() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.bytes
+}
+
 // take returns the entries that are waiting, or as many as first reach the size.
 func (f *feed) take(size int) []entry {
 	f.mu.Lock()
