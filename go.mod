@@ -14,7 +14,6 @@ require (
 	github.com/blevesearch/vellum v1.2.1
 	github.com/blevesearch/zapx/v17 v17.2.5
 	github.com/cespare/xxhash/v2 v2.3.0
-	github.com/elastic/go-elasticsearch/v8 v8.19.7
 	github.com/elastic/go-elasticsearch/v9 v9.5.3
 	github.com/go-ego/gse v0.80.3
 	github.com/go-mysql-org/go-mysql v1.17.1

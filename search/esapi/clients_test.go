@@ -13,12 +13,11 @@ import (
 	"testing"
 	"time"
 
-	elastic8 "github.com/elastic/go-elasticsearch/v8"
-	api8 "github.com/elastic/go-elasticsearch/v8/esapi"
-	elastic9 "github.com/elastic/go-elasticsearch/v9"
+	elastic "github.com/elastic/go-elasticsearch/v9"
+	lowlevel "github.com/elastic/go-elasticsearch/v9/esapi"
 	"github.com/elastic/go-elasticsearch/v9/typedapi/core/clearscroll"
-	scroll9 "github.com/elastic/go-elasticsearch/v9/typedapi/core/scroll"
-	search9 "github.com/elastic/go-elasticsearch/v9/typedapi/core/search"
+	typedscroll "github.com/elastic/go-elasticsearch/v9/typedapi/core/scroll"
+	typedsearch "github.com/elastic/go-elasticsearch/v9/typedapi/core/search"
 	"github.com/elastic/go-elasticsearch/v9/typedapi/types"
 	"github.com/google/go-cmp/cmp"
 	"github.com/opensearch-project/opensearch-go/v4"
@@ -44,9 +43,9 @@ const (
 )
 
 func TestElasticsLowLevelGoClient(t *testing.T) {
-	client, err := elastic8.NewClient(elastic8.Config{Addresses: []string{serve(t)}, EnableCompatibilityMode: true, CompressRequestBody: true})
+	client, err := elastic.New(elastic.WithAddresses(serve(t)), elastic.WithCompatibilityMode(), elastic.WithCompression())
 	must(t, err)
-	read := func(response *api8.Response, err error) reply {
+	read := func(response *lowlevel.Response, err error) reply {
 		t.Helper()
 		must(t, err)
 		body, err := io.ReadAll(response.Body)
@@ -70,7 +69,7 @@ func TestElasticsLowLevelGoClient(t *testing.T) {
 
 func TestElasticsTypedGoClient(t *testing.T) {
 	ctx := t.Context()
-	client, err := elastic9.NewTyped(elastic9.WithAddresses(serve(t)))
+	client, err := elastic.NewTyped(elastic.WithAddresses(serve(t)))
 	must(t, err)
 
 	info, err := client.Info().Do(ctx)
@@ -87,7 +86,7 @@ func TestElasticsTypedGoClient(t *testing.T) {
 	must(t, err)
 	equal(t, string(document.Source_), `{"title":"Gift card"}`)
 
-	found, err := client.Search().Index("items").Request(&search9.Request{
+	found, err := client.Search().Index("items").Request(&typedsearch.Request{
 		Query: &types.Query{Match: map[string]types.MatchQuery{"title": {Query: "手机"}}},
 		Aggregations: map[string]types.Aggregations{"brands": {
 			Terms:        &types.TermsAggregation{Field: new("brand")},
@@ -110,7 +109,7 @@ func TestElasticsTypedGoClient(t *testing.T) {
 	seen := 0
 	for hits := first.Hits.Hits; len(hits) > 0; {
 		seen += len(hits)
-		page, err := client.Scroll().Request(&scroll9.Request{ScrollId: *first.ScrollId_, Scroll: "1m"}).Do(ctx)
+		page, err := client.Scroll().Request(&typedscroll.Request{ScrollId: *first.ScrollId_, Scroll: "1m"}).Do(ctx)
 		must(t, err)
 		hits = page.Hits.Hits
 	}

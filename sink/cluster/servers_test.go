@@ -39,7 +39,7 @@ type server struct {
 	kind kind
 }
 
-// TestServers runs every test on each server, with one server alive at a time.
+// TestServers runs every test on each server.
 func TestServers(t *testing.T) {
 	startOpenSearch := func(major int) func(context.Context) (server, error) {
 		return func(ctx context.Context) (server, error) {
@@ -61,6 +61,7 @@ func TestServers(t *testing.T) {
 		"solrcloud": startSolr(solrCloud), "solr": startSolr(solrStandalone, "analysis-extras"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s, err := start(t.Context())
 			must(t, err)
 			t.Cleanup(func() { must(t, s.Close()) })
