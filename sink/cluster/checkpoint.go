@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// saveInterval is how far the stored checkpoint may trail. Each save costs Solr a hard commit.
-const saveInterval = 5 * time.Second
+// saveInterval is how far the stored checkpoint may trail. Each save costs Solr a hard commit, and this
+// is how often Solr commits by default.
+const saveInterval = 15 * time.Second
 
 // saver stores checkpoints beside the writes, so that no write waits for a commit.
 type saver struct {

@@ -96,10 +96,12 @@ func (s *clusterSink) list(ctx context.Context, terms []string, after string, li
 	return ids, nil
 }
 
+const inspectionInterval = 5 * time.Second
+
 // Count also looks now and then whether a namesake has replaced the index: on a quiet table no other
 // call would.
 func (s *clusterSink) Count(ctx context.Context) (int64, error) {
-	if last := s.inspected.Load(); last == nil || time.Since(*last) > saveInterval {
+	if last := s.inspected.Load(); last == nil || time.Since(*last) > inspectionInterval {
 		if _, err := s.intact(ctx); err != nil {
 			return 0, explain(ctx, err, s.intact)
 		}
