@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sluice/search"
+	"sluice/search/lucene/datemath"
 )
 
 // dateFormat is a list of ways to write a date. It reads any of them and prints the first.
@@ -206,12 +207,12 @@ func (s dateStyle) parse(text string, zone *time.Location, roundUp bool) (time.T
 		fraction = (fraction + "00000000")[:9]
 	}
 	if offset := group("X"); offset != "" {
-		if zone = parseOffset(offset); zone == nil {
+		if zone = datemath.Offset(offset); zone == nil {
 			return time.Time{}, false
 		}
 	}
-	valid := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Month() == month && hour < 24 && minute < 60 && second < 60
-	return time.Date(year, month, day, hour, minute, second, number(fraction, 0, 999_999_999), zone), valid
+	wall := time.Date(year, month, day, hour, minute, second, number(fraction, 0, 999_999_999), time.UTC)
+	return datemath.OnClock(wall, zone), wall.Month() == month && wall.Day() == day && hour < 24 && minute < 60 && second < 60
 }
 
 // print writes a date in its own zone.

@@ -89,10 +89,7 @@ func (c *call) findEdges(s scope, layout *rangeLayout) {
 	switch gap := required("facet.range.gap"); layout.field.Type {
 	case mapping.Date:
 		layout.gap = search.String(gap)
-		next = func(edge search.Value) (search.Value, error) {
-			t, err := c.clock.apply(edge.Time(), gap)
-			return search.Time(t), err
-		}
+		next = func(edge search.Value) (search.Value, error) { return c.clock.apply(edge.Time(), gap) }
 	case mapping.Long, mapping.Decimal, mapping.Double:
 		layout.gap = c.value(s.field, gap)
 		next = func(edge search.Value) (search.Value, error) { return addExactly(edge, layout.gap, layout.field.Type) }
