@@ -3,12 +3,12 @@ package esapi
 import (
 	"cmp"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"sluice/mapping"
 	"sluice/search"
 	"sluice/search/analysis"
+	"sluice/search/lucene"
 )
 
 // maxAnalyzed bounds the bytes of text in one _analyze.
@@ -105,14 +105,14 @@ const valueGap = 100
 
 func (w *writer) tokens(analyzer *analysis.Analyzer, way string, texts []string) {
 	w.literal(`{"tokens":[`)
-	firstOffset, firstPosition := 0, 0
+	firstOffset, firstPosition := int64(0), 0
 	for _, text := range texts {
-		offsets, last := utf16Offsets(text), -1
+		offsets, last := lucene.UTF16Offsets(text), -1
 		for _, term := range cut(analyzer, way, text) {
 			w.open('{')
 			w.key("token").string(term.Text)
-			w.key("start_offset").int(int64(firstOffset + offsets[term.Start]))
-			w.key("end_offset").int(int64(firstOffset + offsets[term.End]))
+			w.key("start_offset").int(firstOffset + offsets[term.Start])
+			w.key("end_offset").int(firstOffset + offsets[term.End])
 			w.key("type").string(tokenType(way, term.Text))
 			w.key("position").int(int64(firstPosition + term.Position))
 			w.close('}')
@@ -123,18 +123,6 @@ func (w *writer) tokens(analyzer *analysis.Analyzer, way string, texts []string)
 	}
 	w.close(']')
 	w.close('}')
-}
-
-// utf16Offsets turns offsets in bytes into those of Java's and JavaScript's strings.
-func utf16Offsets(text string) []int {
-	offsets := make([]int, len(text)+1)
-	units := 0
-	for at, r := range text {
-		offsets[at] = units
-		units += utf16.RuneLen(r)
-	}
-	offsets[len(text)] = units
-	return offsets
 }
 
 // tokenType uses the names of the IK plugin.

@@ -8,6 +8,7 @@ import (
 
 	"sluice/mapping"
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 // termsTypes gives the prefix of typed_keys for fields whose keys are not strings.
@@ -89,7 +90,7 @@ func (a *aggregation) label(v search.Value) string {
 	case search.KindTime:
 		return a.dates.print(v.Time())
 	case search.KindNumber, search.KindFloat:
-		return javaDouble(v.Float())
+		return string(lucene.AppendFloat(nil, v.Float(), 64))
 	default:
 		return v.String()
 	}

@@ -2,6 +2,7 @@ package esapi
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"sluice/search"
@@ -63,8 +64,9 @@ func (a *aggregation) writeStatistic(w *writer, key, statistic string, stats *se
 		w.literal("null")
 	case number.Kind() == search.KindNumber, number.Kind() == search.KindTime: // exact, where Elasticsearch would round
 		start := len(w.bytes)
-		w.numeric(number)
-		w.bytes = withPoint(w.bytes, start)
+		if w.numeric(number); !slices.Contains(w.bytes[start:], '.') {
+			w.bytes = append(w.bytes, ".0"...)
+		}
 	default:
 		w.double(number.Float())
 	}

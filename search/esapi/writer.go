@@ -1,11 +1,11 @@
 package esapi
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 // writer builds compact JSON, and puts the commas in.
@@ -51,12 +51,10 @@ func (w *writer) float(f float64, bits int) {
 	switch {
 	case math.IsNaN(f):
 		w.literal("null")
-	case math.IsInf(f, 1):
-		w.literal(`"Infinity"`)
-	case math.IsInf(f, -1):
-		w.literal(`"-Infinity"`)
+	case math.IsInf(f, 0):
+		w.string(string(lucene.AppendFloat(nil, f, bits)))
 	default:
-		w.bytes = appendJavaFloat(w.next(), f, bits)
+		w.bytes = lucene.AppendFloat(w.next(), f, bits)
 	}
 }
 
@@ -67,25 +65,3 @@ func (w *writer) shards(n int) {
 	w.key("successful").int(int64(n))
 	w.literal(`"skipped":0,"failed":0}`)
 }
-
-// appendJavaFloat prints a finite number as Java does: 20.0 and 1.5E7. Clients look buckets up by
-// keys of that form, and those without types take 20 for an integer.
-func appendJavaFloat(dst []byte, f float64, bits int) []byte {
-	if size := math.Abs(f); size == 0 || size >= 1e-3 && size < 1e7 {
-		start := len(dst)
-		return withPoint(strconv.AppendFloat(dst, f, 'f', -1, bits), start)
-	}
-	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(nil, f, 'E', -1, bits), []byte("E"))
-	power, _ := strconv.ParseInt(string(exponent), 10, 64)
-	return strconv.AppendInt(append(withPoint(append(dst, mantissa...), len(dst)), 'E'), power, 10)
-}
-
-// withPoint adds a fraction to the number at dst[start:] if it has none.
-func withPoint(dst []byte, start int) []byte {
-	if bytes.IndexByte(dst[start:], '.') < 0 {
-		return append(dst, ".0"...)
-	}
-	return dst
-}
-
-func javaDouble(f float64) string { return string(appendJavaFloat(nil, f, 64)) }

@@ -1,4 +1,5 @@
 // Package lucene parses the Lucene query syntax, as Solr and Elasticsearch accept it, to the query tree.
+// It also has what else those two inherit from Lucene and Java: regular expressions and forms of output.
 package lucene
 
 import (

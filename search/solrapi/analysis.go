@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"unicode/utf16"
 
 	"sluice/mapping"
 	"sluice/search/analysis"
+	"sluice/search/lucene"
 )
 
 // maxAnalysisBytes bounds a text to analyse, since the reply is a hundred times its size.
@@ -95,13 +95,7 @@ func cutBothWays(analyzer *analysis.Analyzer, value, query string) (indexed, que
 
 // writeTokens gives offsets in UTF-16 units and positions from 1, as Solr does.
 func writeTokens(e encoder, text string, terms []analysis.Term, matches map[string]bool) {
-	offsets, units := make([]int64, len(text)+1), int64(0)
-	for at, char := range text {
-		offsets[at] = units
-		units += int64(utf16.RuneLen(char))
-	}
-	offsets[len(text)] = units
-
+	offsets := lucene.UTF16Offsets(text)
 	e.begin(namedList)
 	e.key("sluice.Analyzer").begin(array)
 	for _, term := range terms {

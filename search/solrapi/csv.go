@@ -8,6 +8,7 @@ import (
 
 	"sluice/mapping"
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 var csvType = []string{"text/csv;charset=utf-8"}
@@ -73,7 +74,7 @@ func (w *csvWriter) document(hit *search.Hit) {
 	w.row(func(wanted column) string {
 		switch value := w.members[wanted.name]; {
 		case wanted.name == scoreColumn:
-			return string(appendFloat(nil, float64(hit.Score), 32))
+			return string(lucene.AppendFloat(nil, float64(hit.Score), 32))
 		case wanted.name == mapping.IDField:
 			return asText(hit.ID)
 		case wanted.name == shardColumn:

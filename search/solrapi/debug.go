@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 type debugSections struct{ query, results, timing, structured bool }
@@ -84,7 +85,7 @@ func explanationText(explanation *search.Explanation) string {
 }
 
 func appendExplanation(dst []byte, explanation *search.Explanation, depth int) []byte {
-	dst = appendFloat(append(dst, strings.Repeat("  ", depth)...), float64(explanation.Value), 32)
+	dst = lucene.AppendFloat(append(dst, strings.Repeat("  ", depth)...), float64(explanation.Value), 32)
 	dst = append(append(append(dst, " = "...), explanation.Description...), '\n')
 	for i := range explanation.Details {
 		dst = appendExplanation(dst, &explanation.Details[i], depth+1)

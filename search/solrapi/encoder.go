@@ -1,7 +1,6 @@
 package solrapi
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -161,16 +160,4 @@ func writeSourceNumber(e encoder, digits string, field mapping.Field) {
 	} else {
 		e.text(digits)
 	}
-}
-
-// appendFloat writes a number with a fraction, as Java does, so that a client reads it as a float.
-func appendFloat(dst []byte, value float64, bits int) []byte {
-	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(dst, value, 'E', -1, bits)
-	}
-	dst = strconv.AppendFloat(dst, value, 'f', -1, bits)
-	if value == math.Trunc(value) {
-		dst = append(dst, ".0"...)
-	}
-	return dst
 }

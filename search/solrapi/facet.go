@@ -7,6 +7,7 @@ import (
 
 	"sluice/mapping"
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 // A facet is one entry of a section of facet_counts.
@@ -126,7 +127,7 @@ func compareKey(bucket search.Bucket, key search.Value) int { return bucket.Key.
 // termText is a value as the key of a count.
 func termText(value search.Value) string {
 	if value.Kind() == search.KindFloat {
-		return string(appendFloat(nil, value.Float(), 64))
+		return string(lucene.AppendFloat(nil, value.Float(), 64))
 	}
 	return value.String()
 }

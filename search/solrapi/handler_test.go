@@ -91,6 +91,13 @@ func TestReplies(t *testing.T) {
 	}
 }
 
+func TestDoublesAreKeysInJavasForm(t *testing.T) {
+	n := newShop(t, []mapping.Document{{ID: "large", Source: []byte(`{"price":15000000}`)}, {ID: "small", Source: []byte(`{"price":0.0001}`)}})
+	if _, body := n.fetch("select?q=*:*&facet=true&facet.field=price"); !strings.Contains(body, `"price":["1.0E-4",1,"1.5E7",1]`) {
+		t.Error(body)
+	}
+}
+
 func TestBoostsOrderHits(t *testing.T) {
 	n := newShop(t, []mapping.Document{
 		{ID: "apart", Source: []byte(`{"title":"手机 华为"}`)},

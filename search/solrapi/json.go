@@ -9,6 +9,7 @@ import (
 
 	"sluice/mapping"
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 type jsonEncoder struct {
@@ -62,7 +63,7 @@ func (e *jsonEncoder) beginDocuments(list documentList) {
 	e.data = strconv.AppendInt(append(e.next(), `{"numFound":`...), list.found, 10)
 	e.data = strconv.AppendInt(append(e.data, `,"start":`...), list.start, 10)
 	if list.scored {
-		e.data = appendFloat(append(e.data, `,"maxScore":`...), float64(list.maxScore), 32)
+		e.data = lucene.AppendFloat(append(e.data, `,"maxScore":`...), float64(list.maxScore), 32)
 	}
 	e.data = strconv.AppendBool(append(e.data, `,"numFoundExact":`...), !list.approximate)
 	e.data, e.follows = append(e.data, `,"docs":[`...), false
@@ -119,9 +120,9 @@ func (e *jsonEncoder) source(value []byte, _ mapping.Field) { e.data = append(e.
 
 func (e *jsonEncoder) floating(value float64, bits int) {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
-		e.text(strconv.FormatFloat(value, 'f', -1, bits))
+		e.text(string(lucene.AppendFloat(nil, value, bits)))
 	} else {
-		e.data = appendFloat(e.next(), value, bits)
+		e.data = lucene.AppendFloat(e.next(), value, bits)
 	}
 }
 

@@ -56,6 +56,7 @@ var writtenSearches = []string{
 	"q=*:*&facet=true&facet.range=stock&facet.range.start=0&facet.range.end=20&facet.range.gap=5&facet.range.include=all&facet.range.other=all",
 	"q=*:*&facet=true&facet.range=stock&facet.range.start=0&facet.range.end=20&facet.range.gap=5&facet.range.include=edge&facet.range.other=all",
 	"q=apple&facet=true&facet.range=created&facet.range.start=2023-12-01T00:00:00Z&facet.range.end=2024-09-01T00:00:00Z&facet.range.gap=+1MONTH&facet.mincount=1",
+	"q=*:*&facet=true&facet.range=price&facet.range.start=0&facet.range.end=30000000&facet.range.gap=15000000",
 	"q=apple&facet=true&facet.interval=stock&facet.interval.set=[0,10)&facet.interval.set={!key=many}(10,*]",
 	"q=apple&facet=true&facet.pivot=brand,active&facet.pivot={!key=p}tags,stock&f.stock.facet.limit=2",
 	"q=apple&stats=true&stats.field=price&stats.field=stock&stats.field=brand&stats.field=tags", "q=id:none&stats=true&stats.field=price&stats.field=brand",

@@ -8,6 +8,7 @@ import (
 
 	"sluice/mapping"
 	"sluice/search"
+	"sluice/search/lucene"
 )
 
 type xmlEncoder struct {
@@ -57,7 +58,7 @@ func (e *xmlEncoder) begin(kind container) {
 func (e *xmlEncoder) beginDocuments(list documentList) {
 	attributes := fmt.Sprintf(` numFound="%d" start="%d" numFoundExact="%t"`, list.found, list.start, !list.approximate)
 	if list.scored {
-		attributes += fmt.Sprintf(` maxScore="%s"`, appendFloat(nil, float64(list.maxScore), 32))
+		attributes += fmt.Sprintf(` maxScore="%s"`, lucene.AppendFloat(nil, float64(list.maxScore), 32))
 	}
 	e.start("result", attributes)
 }
@@ -88,10 +89,10 @@ func (e *xmlEncoder) long(value int64)    { e.element("long", strconv.FormatInt(
 func (e *xmlEncoder) text(value string)   { e.element("str", value) }
 
 func (e *xmlEncoder) float(value float32) {
-	e.element("float", string(appendFloat(nil, float64(value), 32)))
+	e.element("float", string(lucene.AppendFloat(nil, float64(value), 32)))
 }
 
-func (e *xmlEncoder) double(value float64)      { e.element("double", string(appendFloat(nil, value, 64))) }
+func (e *xmlEncoder) double(value float64)      { e.element("double", string(lucene.AppendFloat(nil, value, 64))) }
 func (e *xmlEncoder) number(value search.Value) { e.element("double", value.String()) }
 func (e *xmlEncoder) date(value time.Time)      { e.element("date", search.Time(value).String()) }
 
