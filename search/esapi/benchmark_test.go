@@ -49,3 +49,16 @@ func BenchmarkRequest(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkScoredScroll reads all matches by score. Its time should grow as the documents do.
+func BenchmarkScoredScroll(b *testing.B) {
+	for _, documents := range []int{50_000, 200_000} {
+		b.Run(fmt.Sprint(documents), func(b *testing.B) {
+			f := emptyFixture(b)
+			f.fillWithWords(documents)
+			for b.Loop() {
+				f.scrollThrough(`POST /words/_search?scroll=1m {"size":100,"query":{"match":{"title":"red shoes"}}}`)
+			}
+		})
+	}
+}

@@ -14,14 +14,14 @@ type pager interface {
 	next(ctx context.Context) (*search.Result, error)
 }
 
-// newPager finds the matches once if it can, and searches anew for each page if hits need the query.
+// newPager finds the matches once if it can, which it cannot if hits need the query.
 func newPager(ctx context.Context, p *plan) (pager, error) {
 	request := p.request
 	if len(p.fieldTypes) == 0 || p.scored() || request.Highlight != nil || request.Explain {
 		var err error
 		request.SortValues = true
 		request.Statistics, err = search.CollectStatistics(ctx, &request, p.fieldTypes...)
-		return &searchPager{request, p.fieldTypes, make(map[string][]search.Value)}, err
+		return &searchPager{request: request, readers: p.fieldTypes, last: map[string][]search.Value{}, ahead: request.Limit}, err
 	}
 
 	pages := &streamPager{size: request.Limit}
@@ -65,31 +65,79 @@ func (s *streamPager) next(context.Context) (*search.Result, error) {
 	return page, nil
 }
 
+// searchPager ranks ever more pages at a time, since ranking costs a pass over every match. It keeps
+// only their ids, and searches among those for each page.
 type searchPager struct {
 	request search.Request
 	readers []*search.Reader
-	// last has the sort values of each index's last hit. One place for all would not do, since
+	// summary has the total and the best score, and the aggregations until they are given. It is nil at first.
+	summary *search.Result
+	// ranked has the hits to come, in order. ahead is how many to add next time, or 0 if there are no more.
+	ranked []hitName
+	ahead  int
+	// last has the sort values of each index's last ranked hit. One place for all would not do, since
 	// documents of two indexes can tie even on their ids.
 	last map[string][]search.Value
 }
 
+type hitName struct{ index, id string }
+
 func (s *searchPager) next(ctx context.Context) (*search.Result, error) {
+	if len(s.ranked) < s.request.Limit && s.ahead > 0 {
+		if err := s.rank(ctx); err != nil {
+			return nil, err
+		}
+	}
+	names := s.ranked[:min(s.request.Limit, len(s.ranked))]
+	found, err := s.search(ctx, s.request, func(share *search.Request, index string) {
+		var own search.IDs
+		for _, name := range names {
+			if name.index == index {
+				own.IDs = append(own.IDs, name.id)
+			}
+		}
+		share.PostFilter = own
+	})
+	if err != nil {
+		return nil, err
+	}
+	page := *s.summary
+	page.Hits, s.ranked, s.summary.Aggregates = found.Hits, s.ranked[len(names):], nil
+	return &page, nil
+}
+
+func (s *searchPager) rank(ctx context.Context) error {
+	request := s.request
+	request.Limit, request.Source, request.Highlight, request.Explain = s.ahead, noSource, nil, false
+	found, err := s.search(ctx, request, func(share *search.Request, index string) { share.After = s.last[index] })
+	if err != nil {
+		return err
+	}
+	for _, hit := range found.Hits {
+		s.ranked, s.last[hit.Index] = append(s.ranked, hitName{hit.Index, hit.ID}), hit.Sort
+	}
+	const growth = 8
+	if s.ahead = min(growth*s.ahead, search.MaxWindow); len(found.Hits) < request.Limit {
+		s.ahead = 0
+	}
+	if s.summary == nil {
+		s.summary = &search.Result{Total: found.Total, MaxScore: found.MaxScore, Aggregates: found.Aggregates}
+		s.request.Aggregations, s.request.TimeLimit = nil, 0
+	}
+	return nil
+}
+
+// search merges the results of a request that narrow changes for each index.
+func (s *searchPager) search(ctx context.Context, request search.Request, narrow func(share *search.Request, index string)) (*search.Result, error) {
 	parts := make([]*search.Result, len(s.readers))
 	for i, reader := range s.readers {
-		share := s.request
-		share.Partial, share.After = true, s.last[reader.Name()]
+		share := request
+		share.Partial = true
+		narrow(&share, reader.Name())
 		var err error
 		if parts[i], err = searchWhole(ctx, &share, reader); err != nil {
 			return nil, err
 		}
 	}
-	page, err := search.Merge(&s.request, parts...)
-	if err != nil {
-		return nil, err
-	}
-	for _, hit := range page.Hits {
-		s.last[hit.Index] = hit.Sort
-	}
-	s.request.Aggregations = nil
-	return page, nil
+	return search.Merge(&request, parts...)
 }

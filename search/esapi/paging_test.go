@@ -110,6 +110,40 @@ func TestPagesJoinUpToTheWholeOrder(t *testing.T) {
 	}
 }
 
+func TestScoredScrollRanksOnlyNowAndThen(t *testing.T) {
+	f := emptyFixture(t)
+	f.fillWithWords(500)
+	const body = `"query":{"match":{"title":"red shoes"}},"post_filter":{"range":{"views":{"gte":3}}},"min_score":0.1,"highlight":{"fields":{"title":{}}}}`
+	want := f.ask(`POST /words/_search {"size":500,` + body).at("hits.hits").Array()
+	page := f.ask(`POST /words/_search?scroll=1m {"size":1,` + body)
+	id := page.at("_scroll_id").Str
+	pager := f.scrolls.find(id).pager.(*searchPager)
+	rankings, waiting := 0, 0
+	for _, hit := range want {
+		if page.at("hits.hits").Raw != "["+hit.Raw+"]" || page.at("hits.total.value").Int() != int64(len(want)) {
+			t.Fatalf("got %s, want the hit %s of %d", page.Body, hit.Raw, len(want))
+		}
+		if len(pager.ranked) >= waiting {
+			rankings++
+		}
+		waiting, page = len(pager.ranked), f.ask("GET /_search/scroll/"+id)
+	}
+	if len(page.ids()) > 0 || len(want) < 100 || rankings > 4 {
+		t.Errorf("%d pages took %d rankings, and then came %s", len(want), rankings, page.Body)
+	}
+}
+
+// fillWithWords makes the index words, whose titles score in many ways.
+func (f *fixture) fillWithWords(documents int) {
+	f.create("words", schemas["posts"]...)
+	var batch sink.Batch
+	for id := range documents {
+		title := strings.Repeat("red ", id%3) + strings.Repeat("shoes ", id%5) + strings.Repeat("box ", id%7)
+		batch.Put = append(batch.Put, mapping.Document{ID: fmt.Sprint(id), Source: fmt.Appendf(nil, `{"title":%q,"views":%d}`, title, id%11)})
+	}
+	f.apply("words", batch)
+}
+
 func TestSearchAfterTakesAPlaceholderThatWasRounded(t *testing.T) {
 	f := newFixture(t)
 	var last struct{ Sort []float64 }

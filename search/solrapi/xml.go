@@ -92,7 +92,9 @@ func (e *xmlEncoder) float(value float32) {
 	e.element("float", string(lucene.AppendFloat(nil, float64(value), 32)))
 }
 
-func (e *xmlEncoder) double(value float64)      { e.element("double", string(lucene.AppendFloat(nil, value, 64))) }
+func (e *xmlEncoder) double(value float64) {
+	e.element("double", string(lucene.AppendFloat(nil, value, 64)))
+}
 func (e *xmlEncoder) number(value search.Value) { e.element("double", value.String()) }
 func (e *xmlEncoder) date(value time.Time)      { e.element("date", search.Time(value).String()) }
 
