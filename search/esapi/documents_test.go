@@ -4,7 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
+	"time"
+
+	"sluice/mapping"
+	"sluice/search"
+	"sluice/sink"
 )
 
 func TestVersionRisesWithEachChange(t *testing.T) {
@@ -69,6 +75,32 @@ func TestMetricsRefuseStringsInJSON(t *testing.T) {
 	f.expect("POST /items/_search {"+aggs+"}", http.StatusBadRequest, "[attrs.size]")
 	f.expect("POST /items/_msearch {}\n{"+aggs+"}", http.StatusOK, `{"responses":[{"error":`)
 	f.expect(`POST /items/_search {"query":{"range":{"attrs.size":{"gte":0}}},`+aggs+"}", http.StatusOK, `"a":{"value":4.0}`)
+}
+
+func TestLongListOfDates(t *testing.T) {
+	f := emptyFixture(t)
+	f.create("log", mapping.Field{Name: "at", Type: mapping.Date})
+	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	var batch sink.Batch
+	var seconds []string
+	for i := range search.MaxValues {
+		second := start.Add(time.Duration(2*i) * time.Second)
+		seconds = append(seconds, second.Format(`"`+time.RFC3339+`"`))
+		if i >= 2*search.MaxClauses {
+			continue
+		}
+		// A second stands for all of itself. Every tenth has two values, and one that is not listed follows each.
+		for id, after := range []time.Duration{time.Microsecond, time.Second, 999 * time.Millisecond} {
+			if id < 2 || i%10 == 0 {
+				source := fmt.Appendf(nil, `{"at":%q}`, second.Add(after).Format(time.RFC3339Nano))
+				batch.Put = append(batch.Put, mapping.Document{ID: fmt.Sprint(i, "-", id), Source: source})
+			}
+		}
+	}
+	f.apply("log", batch)
+	f.expect(`POST /log/_count {"query":{"terms":{"at":[`+strings.Join(seconds, ",")+"]}}}", http.StatusOK,
+		fmt.Sprintf(`"count":%d,`, len(batch.Put)-2*search.MaxClauses))
+	f.expect(`POST /log/_count {"query":{"terms":{"at":[]}}}`, http.StatusOK, `"count":0,`)
 }
 
 func TestMapping(t *testing.T) {

@@ -2,6 +2,7 @@ package esapi
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -92,11 +93,31 @@ func (c *clause) anyOf(field string, values []value) search.Query {
 	case field == "_index":
 		return search.InIndex{Names: mapSlice(values, text)}
 	case c.typeOf(field) == mapping.Date:
-		return search.Bool{MinShould: search.AtLeast(1), Should: append(
-			mapSlice(values, func(v value) search.Query { return c.matchDate(field, text(v), false) }), search.None{})}
+		return c.anyDate(field, mapSlice(values, text))
 	default:
 		return search.Terms{Field: c.fieldName(field), Values: mapSlice(values, func(v value) search.Value { return c.scalar(field, v) })}
 	}
+}
+
+// anyDate matches any of the spans that the texts stand for. A range for each would pass the limit on
+// clauses, so the spans in which the indexes have a single value are replaced by a list of those values.
+func (p *parser) anyDate(field string, texts []string) search.Query {
+	holders := slices.DeleteFunc(slices.Clone(p.fieldTypes), func(r *search.Reader) bool { return fieldTypes{r}.typeOf(field) != mapping.Date })
+	var ranges []search.Query
+	single := search.Terms{Field: field}
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		span, ok := p.matchDate(field, text, false).(search.Range)
+		if !ok || p.err != nil {
+			return search.None{}
+		}
+		found, err := search.ListTerms(p.ctx, &search.TermsRequest{Field: field, Interval: span.Interval, Limit: 2}, holders...)
+		if p.fail(err); len(found) == 1 {
+			single.Values = append(single.Values, found[0].Key)
+		} else if len(found) > 1 {
+			ranges = append(ranges, span)
+		}
+	}
+	return search.Bool{Should: append(ranges, single)}
 }
 
 func mapSlice[From, To any](from []From, convert func(From) To) []To {

@@ -1,6 +1,7 @@
 package esapi
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -70,6 +71,8 @@ func (t fieldTypes) matching(pattern string) []string {
 type parser struct {
 	decoder
 	fieldTypes
+	// ctx is that of the request which is being read.
+	ctx context.Context
 	// now is the moment that every "now" of the request means.
 	now     time.Time
 	clauses int

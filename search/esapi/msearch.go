@@ -92,7 +92,7 @@ func (c *call) writeBatchSearch(s batchSearch) error {
 }
 
 func (c *call) planBatchSearch(s batchSearch) (*plan, error) {
-	p := newPlan(nil)
+	p := newPlan(c.request.Context(), nil)
 	for key, v := range c.parameters() {
 		if !p.readOption(key, v) {
 			c.otherParameter(key, v)

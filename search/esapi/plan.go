@@ -1,6 +1,7 @@
 package esapi
 
 import (
+	"context"
 	"math"
 	"time"
 
@@ -23,9 +24,9 @@ type plan struct {
 	totalAsNumber, typedKeys, versions, sequences, wholeOrNothing bool
 }
 
-func newPlan(readers []*search.Reader) *plan {
+func newPlan(ctx context.Context, readers []*search.Reader) *plan {
 	return &plan{
-		parser:    parser{fieldTypes: readers, now: time.Now()},
+		parser:    parser{fieldTypes: readers, ctx: ctx, now: time.Now()},
 		request:   search.Request{Limit: 10, IgnoreUnknownFields: true},
 		countUpTo: math.MaxInt64,
 	}

@@ -15,7 +15,7 @@ func (c *call) newPlan() (*plan, value, error) {
 		return nil, body, err
 	}
 	readers, err := c.openTarget()
-	return newPlan(readers), body, err
+	return newPlan(c.request.Context(), readers), body, err
 }
 
 func (c *call) search() error {

@@ -173,6 +173,9 @@ func (b builder) equal(field, text string) (search.Query, error) {
 		return search.Term{Field: field, Value: first}, err
 	}
 	last, err := b.convert(field, text, true)
+	if last == first { // so that gatherTerms can join a list of dates
+		return search.Term{Field: field, Value: first}, err
+	}
 	return search.Range{Field: field, Interval: search.Interval{Min: first, Max: last}}, err
 }
 
