@@ -2,6 +2,7 @@ package esapi
 
 import (
 	"cmp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -28,8 +29,7 @@ func (c *call) analyze() error {
 	for key, v := range c.members("_analyze", body) {
 		switch key {
 		case "text":
-			texts = c.texts(key, v)
-			if len(v.Raw) > maxAnalyzed {
+			if texts = c.texts(key, v); len(strings.Join(texts, " ")) > maxAnalyzed {
 				c.invalid("[text] is longer than the limit of %d bytes", maxAnalyzed)
 			}
 		case "analyzer", "tokenizer":

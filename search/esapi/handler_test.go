@@ -169,6 +169,7 @@ func TestLimits(t *testing.T) {
 		},
 		maxWindow:        func(n int) string { return fmt.Sprintf("GET /items/_search?from=1&size=%d", n-1) },
 		maxSearches:      func(n int) string { return "POST /items/_msearch " + strings.Repeat("{}\n{\"size\":0}\n", n) },
+		maxAnalyzed:      func(n int) string { return `POST /items/_analyze {"text":"` + strings.Repeat(`\n`, n) + `"}` },
 		maxNames:         func(n int) string { return "GET /items/_doc/10?_source=" + list(n, "a") },
 		search.MaxValues: func(n int) string { return `POST /items/_count {"query":{"terms":{"id":[` + list(n, "10") + "]}}}" },
 		search.MaxClauses: func(n int) string {
