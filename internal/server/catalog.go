@@ -38,7 +38,7 @@ func (c catalog) Open(ctx context.Context, name string, wait search.Wait) (*sear
 	}
 	reader, err := index.Open()
 	if reader == nil && err == nil {
-		err = search.Errorf(search.NotReady, "the index %q is not ready: %s", name, c.describe(name))
+		err = search.Errorf(search.NotReady, "the index %q is not ready: %s", name, c.describe(x.grant, name))
 	}
 	return reader, err
 }
@@ -55,9 +55,9 @@ func (c catalog) await(ctx context.Context, name string, wait search.Wait) error
 	case errors.Is(err, canal.ErrUnknownIndex):
 		return search.Errorf(search.UnknownIndex, "the index %q has been taken out of the configuration", name)
 	case limited.Err() != nil:
-		return search.Errorf(search.WaitTimeout, "the index %q did not reach wait_for within %v: %s", name, wait.Timeout, c.describe(name))
+		return search.Errorf(search.WaitTimeout, "the index %q did not reach wait_for within %v: %s", name, wait.Timeout, c.describe(x.grant, name))
 	default:
-		return search.Errorf(search.NotReady, "the index %q cannot reach wait_for: %v", name, err)
+		return search.Errorf(search.NotReady, "the index %q cannot reach wait_for: %s", name, x.grant.fault(err.Error()))
 	}
 	if err := x.turn.resume(ctx); err != nil {
 		return search.Errorf(search.NotReady, "%v", err)
@@ -66,8 +66,8 @@ func (c catalog) await(ctx context.Context, name string, wait search.Wait) error
 }
 
 // describe says what an index is doing, to a caller that it has kept waiting.
-func (c catalog) describe(name string) string {
-	status := c.syncer.Status()[name]
+func (c catalog) describe(g *grant, name string) string {
+	status := g.visible(c.syncer.Status()[name])
 	text := "its state is " + string(status.State)
 	if p := status.Progress; p != nil {
 		text += fmt.Sprintf(", with %d of about %d rows read (%d%%)", p.Rows, p.EstimatedRows, Percent(p))

@@ -41,7 +41,7 @@ func (s *Server) indexStatuses(settings *settings, g *grant) map[string]IndexSta
 	statuses := map[string]IndexStatus{}
 	for name, status := range s.Syncer.Status() {
 		if index, configured := settings.indexes[name]; configured && g.Covers(name) {
-			entry := IndexStatus{Status: status, Sink: index.Sink}
+			entry := IndexStatus{Status: g.visible(status), Sink: index.Sink}
 			if index.DiskBytes != nil {
 				entry.DiskBytes = index.DiskBytes()
 			}
@@ -49,6 +49,25 @@ func (s *Server) indexStatuses(settings *settings, g *grant) map[string]IndexSta
 		}
 	}
 	return statuses
+}
+
+// hiddenFault stands for an error's text, which may name servers, users, tables and values.
+const hiddenFault = "there is a fault, which the log and a key with the role admin show"
+
+// visible returns what the grant may know of a status.
+func (g *grant) visible(status canal.Status) canal.Status {
+	status.Error = g.fault(status.Error)
+	if status.Next != nil {
+		status.Next = new(g.visible(*status.Next))
+	}
+	return status
+}
+
+func (g *grant) fault(text string) string {
+	if text != "" && g.Role != config.Admin {
+		return hiddenFault
+	}
+	return text
 }
 
 func (s *Server) serveStatus(w http.ResponseWriter, r *http.Request) {
