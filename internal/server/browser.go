@@ -44,7 +44,7 @@ func (a *access) checkPage(reply http.Header, r *http.Request) (page, error) {
 		return ownPage, nil
 	case origin != "" && (slices.Contains(a.origins, origin) || slices.Contains(a.origins, config.AnyOrigin)):
 		reply.Set("Access-Control-Allow-Origin", origin)
-		reply.Set("Access-Control-Expose-Headers", "X-Elastic-Product, Retry-After")
+		reply.Set("Access-Control-Expose-Headers", "X-Elastic-Product")
 		return otherSite, nil
 	}
 	return 0, Refusef(http.StatusForbidden, "the request comes from another site's page; to let that site search, add its origin to `cors`")

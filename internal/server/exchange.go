@@ -41,9 +41,16 @@ func (x *exchange) WriteHeader(status int) {
 	x.ResponseWriter.WriteHeader(status)
 }
 
-func (x *exchange) Write(p []byte) (int, error) {
-	x.extendDeadline()
-	return x.ResponseWriter.Write(p)
+// Write sends a large reply in pieces, so that the deadline is for a client that stalls and not for a slow one.
+func (x *exchange) Write(p []byte) (written int, err error) {
+	const piece = 256 << 10
+	for {
+		x.extendDeadline()
+		n, err := x.ResponseWriter.Write(p[written:min(written+piece, len(p))])
+		if written += n; err != nil || written == len(p) {
+			return written, err
+		}
+	}
 }
 
 // extendDeadline keeps the connection's write deadline about stallTimeout ahead.
@@ -57,6 +64,10 @@ func (x *exchange) extendDeadline() {
 // Unwrap serves http.ResponseController.
 func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 
+// statusHungUp is nginx's status for a request that its client gave up. In the metrics it keeps those
+// apart from the failures that raise an alert.
+const statusHungUp = 499
+
 // ServeHTTP checks a request and hands it to its route.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	started := time.Now()
@@ -65,6 +76,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status := http.StatusInternalServerError // unless the handler returns
 	defer func() {
 		x.turn.end()
+		if status >= http.StatusInternalServerError && x.Err() != nil {
+			status = statusHungUp
+		}
 		route.timer.Observe(status, time.Since(started))
 	}()
 	x.serve(route, r)
