@@ -9,7 +9,7 @@ import (
 )
 
 // Importer does the work of /dataimport. Each method checks that the caller, known from ctx, has the
-// admin role. A refusal is a *search.Error.
+// admin role and is not another site's page, since a GET changes state here. A refusal is a *search.Error.
 type Importer interface {
 	// StartImport begins to compare the index with MySQL and repair it, unless that is under way.
 	StartImport(ctx context.Context, index string) error
@@ -29,9 +29,6 @@ type Import struct {
 }
 
 func (c *call) serveImport() error {
-	if err := c.refuseCrossSite(); err != nil {
-		return err
-	}
 	for _, name := range [...]string{"dataConfig", "start", "rows"} {
 		if c.get(name) != "" {
 			return badRequest("the parameter %s is not supported by /dataimport, which checks the whole index as it is configured", name)
@@ -69,20 +66,6 @@ func (c *call) serveImport() error {
 	}
 	e.end()
 	return c.finish(http.StatusOK)
-}
-
-// refuseCrossSite keeps a web page from starting an import, which a GET from an <img> would do.
-func (c *call) refuseCrossSite() error {
-	unsafe := c.request.WithContext(c.ctx)
-	unsafe.Method = http.MethodPost // the check passes every GET
-	// Over plain HTTP to a host other than loopback a browser does not say where a GET comes from. It is
-	// told from a script by its Accept-Language.
-	header := c.request.Header
-	unknown := header.Get("Accept-Language") != "" && header.Get("Sec-Fetch-Site") == "" && header.Get("Origin") == ""
-	if unknown || http.NewCrossOriginProtection().Check(unsafe) != nil {
-		return statusErrorf(http.StatusForbidden, "/dataimport takes no request that a browser may have sent from another site: call it from a script")
-	}
-	return nil
 }
 
 func (c *call) runImportCommand(command string, running bool) (note string, err error) {

@@ -238,30 +238,25 @@ func (i *importer) ImportStatus(context.Context, string) (solrapi.Import, error)
 func TestDataImport(t *testing.T) {
 	imports := &importer{}
 	n := newNode(t, imports)
-	check := func(command, site, want string, starts int) {
+	check := func(command, want string, starts int) {
 		t.Helper()
 		request := httptest.NewRequest(http.MethodGet, "/solr/shop/dataimport?command="+command, nil)
-		if site != "" {
-			request.Header.Set("Accept-Language", "zh")
-			request.Header.Set("Sec-Fetch-Site", strings.TrimPrefix(site, "untold"))
-		}
+		request.Header.Set("Accept-Language", "*") // as Node's fetch does
 		if body := n.serve(request).Body.String(); !strings.Contains(body, want) || imports.starts != starts {
 			t.Errorf("%s gives %s after %d starts, want %s after %d", command, body, imports.starts, want, starts)
 		}
 	}
-	check("", "", `"status":"idle","importResponse":"","statusMessages":{}`, 0)
-	check("delta-import", "", "nothing to import", 0)
-	check("full-import", "cross-site", `"code":403`, 0)
-	check("full-import", "untold", `"code":403`, 0)
-	check("full-import&dataConfig=x", "", `"code":400`, 0)
-	check("full-import", "none", `"status":"busy"`, 1)
-	check("full-import", "", "still running", 1)
-	check("abort", "", `"Aborted"`, 1)
+	check("", `"status":"idle","importResponse":"","statusMessages":{}`, 0)
+	check("delta-import", "nothing to import", 0)
+	check("full-import&dataConfig=x", `"code":400`, 0)
+	check("full-import", `"status":"busy"`, 1)
+	check("full-import", "still running", 1)
+	check("abort", `"Aborted"`, 1)
 	imports.state.Err, imports.state.Checked = nil, 7
-	check("status", "", `"Total Documents Processed":"7"`, 1)
-	check("status", "", `"":"Indexing completed.`, 1)
+	check("status", `"Total Documents Processed":"7"`, 1)
+	check("status", `"":"Indexing completed.`, 1)
 	imports.refuse = search.Errorf(search.Forbidden, "not an admin")
-	check("full-import", "", `"code":403`, 1)
+	check("full-import", `"code":403`, 1)
 }
 
 // FuzzRequest checks that no request is a fault of the server's, and that a reply in JSON is valid.
