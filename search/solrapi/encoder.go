@@ -147,17 +147,26 @@ func writeSourceString(e encoder, text []byte, field mapping.Field) {
 }
 
 func writeSourceNumber(e encoder, digits string, field mapping.Field) {
-	const doubleDigits = 15
-	if field.Type == mapping.Decimal && field.Precision > doubleDigits && len(strings.Trim(digits, "-0.")) > doubleDigits+1 {
-		e.text(digits)
-		return
-	}
 	if field.Type == mapping.Double || field.Type == mapping.Decimal || strings.ContainsAny(digits, ".eE") {
 		value, _ := strconv.ParseFloat(digits, 64) // infinite when out of range
-		e.double(value)
+		if field.Type == mapping.Double || printsAs(value, digits) {
+			e.double(value)
+			return
+		}
 	} else if value, err := strconv.ParseInt(digits, 10, 64); err == nil {
 		e.long(value)
-	} else {
-		e.text(digits)
+		return
 	}
+	e.text(digits)
+}
+
+// printsAs reports whether a double gives back the number that it was read from.
+func printsAs(value float64, digits string) bool {
+	const alwaysKept = 15
+	if len(digits) <= alwaysKept {
+		return true
+	}
+	exact, err := search.ParseNumber(digits)
+	printed, printedErr := search.ParseNumber(strconv.FormatFloat(value, 'e', -1, 64))
+	return err == nil && printedErr == nil && exact.Compare(printed) == 0
 }

@@ -98,6 +98,20 @@ func TestDoublesAreKeysInJavasForm(t *testing.T) {
 	}
 }
 
+func TestTypedFormatsRoundNoNumber(t *testing.T) {
+	n := newNode(t, nil)
+	n.addIndex("shop", &mapping.Schema{Fields: []mapping.Field{
+		{Name: "serial", Type: mapping.Decimal, Precision: 20}, {Name: "skus.cost", Type: mapping.Decimal, Precision: 30, Scale: 18, Multi: true},
+	}}, []mapping.Document{
+		{ID: "1", Source: []byte(`{"serial":9007199254740993,"skus":[{"cost":1.000000000000000001},{"cost":1.500000000000000000}]}`)},
+	})
+	const want = `<str name="serial">9007199254740993</str><arr name="skus">` +
+		`<lst><str name="cost">1.000000000000000001</str></lst><lst><double name="cost">1.5</double></lst></arr>`
+	if _, body := n.fetch("get?id=1&wt=xml"); !strings.Contains(body, want) {
+		t.Error(body)
+	}
+}
+
 func TestBoostsOrderHits(t *testing.T) {
 	n := newShop(t, []mapping.Document{
 		{ID: "apart", Source: []byte(`{"title":"手机 华为"}`)},
