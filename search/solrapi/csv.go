@@ -72,7 +72,7 @@ func (w *csvWriter) document(hit *search.Hit) {
 		w.members[string(name)] = value
 	}
 	w.row(func(wanted column) string {
-		switch value := w.members[wanted.name]; {
+		switch value := w.value(wanted.name); {
 		case wanted.name == scoreColumn:
 			return string(lucene.AppendFloat(nil, float64(hit.Score), 32))
 		case wanted.name == mapping.IDField:
@@ -87,6 +87,41 @@ func (w *csvWriter) document(hit *search.Hit) {
 			return w.cell(value)
 		}
 	})
+}
+
+// value returns a member of the document, or what a path such as skus.size leads to, or nil.
+func (w *csvWriter) value(name string) []byte {
+	top, path, nested := strings.Cut(name, ".")
+	if !nested || w.members[top] == nil {
+		return w.members[name]
+	}
+	switch values := appendValuesAt(nil, w.members[top], path); len(values) {
+	case 0:
+		return nil
+	case 1:
+		return values[0]
+	default:
+		return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))
+	}
+}
+
+// appendValuesAt follows a path through objects, and through each element of an array.
+func appendValuesAt(values [][]byte, value []byte, path string) [][]byte {
+	switch {
+	case value[0] == '[':
+		for element := range search.Elements(value) {
+			values = appendValuesAt(values, element, path)
+		}
+	case path == "" && value[0] != 'n':
+		values = append(values, value)
+	case value[0] == '{':
+		for name, member := range search.Members(value) {
+			if rest, ok := strings.CutPrefix(path, borrow(name)); ok && (rest == "" || rest[0] == '.') {
+				values = appendValuesAt(values, member, strings.TrimPrefix(rest, "."))
+			}
+		}
+	}
+	return values
 }
 
 func (w *csvWriter) cell(value []byte) string {

@@ -69,6 +69,7 @@ func TestReplies(t *testing.T) {
 		"select/?qt=/get&id=2&fl=skus.size,p:price":        `{"doc":{"p":19.90,"skus":[{"size":41},{"size":42}]}}`,
 		"get?ids=11,2,3&fl=id&fq=*:*":                      `"docs":[{"id":"11"},{"id":"2"}]`,
 		"select?q=id:2&fl=*&wt=csv":                        "id,title,price,tags,skus,image\n2,真皮鞋 <b>running</b> shoes,19.90,\"a\\,b,c\",\"[{\"\"size\"\":41},{\"\"size\"\":42}]\",\n",
+		"export?q=*:*&sort=id asc&fl=id,skus.size&wt=csv":  "id,skus.size\n2,\"41,42\"\n10,\n11,\n",
 		"export?q=id:11&sort=id asc&fl=price,title&wt=csv": "price,title\n-5.00,\"'=1+1 \"\"手机壳\"\"\"\n",
 		"export?q=*:*&sort=price desc&fl=id,price": `{"responseHeader":{"status":0},"response":{"numFound":3,"docs":[` +
 			`{"id":"2","price":19.90},{"id":"10","price":0.30},{"id":"11","price":-5.00}]}}`,
