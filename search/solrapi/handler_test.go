@@ -193,6 +193,21 @@ func TestWindowIsLimitedByMatches(t *testing.T) {
 	}
 }
 
+func TestAllTermsAreListedOrNone(t *testing.T) {
+	tags := make([]string, search.MaxBuckets+1)
+	for i := range tags {
+		tags[i] = fmt.Sprintf(`"%06d"`, i)
+	}
+	n := newShop(t, []mapping.Document{{ID: "1", Source: []byte(`{"tags":[` + strings.Join(tags, ",") + "]}")}})
+	const request = "terms?terms.fl=tags&terms.limit=-1&terms.sort=index"
+	if status, body := n.fetch(request); status != http.StatusBadRequest || !strings.Contains(body, "terms.lower") {
+		t.Errorf("too many terms give %d %.200s", status, body)
+	}
+	if got := len(at(n.get(request+"&terms.lower=000002"), "terms/tags").([]any)) / 2; got != search.MaxBuckets-1 {
+		t.Errorf("%d terms are listed", got)
+	}
+}
+
 func (n *node) serve(request *http.Request) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
 	n.handler.ServeHTTP(reply, request)

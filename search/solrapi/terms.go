@@ -32,6 +32,9 @@ func (c *call) serveTerms() error {
 		if lists[i], err = search.ListTerms(c.ctx, request, c.reader); err != nil {
 			return err
 		}
+		if request.Limit < 0 && len(lists[i]) == search.MaxBuckets {
+			return limitPassed("%s has %d terms or more, too many to list at once: set terms.limit, and page with terms.lower", field, search.MaxBuckets)
+		}
 	}
 
 	e := c.out
