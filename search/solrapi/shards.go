@@ -1,6 +1,7 @@
 package solrapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +33,9 @@ type shard struct {
 	name     string
 	replicas []*replica
 	err      error
-	result   *search.Result
-	elapsed  time.Duration
+	// result is that of the latest search, and first that of the request's own, which those of its groups follow.
+	result, first *search.Result
+	elapsed       time.Duration
 }
 
 // A replica is an index of this node, or a sluice index or Solr core at a URL.
@@ -253,7 +255,7 @@ func (set *shardSet) search(p *plan) (*search.Result, error) {
 			for i := range s.result.Hits {
 				s.result.Hits[i].Index = s.name
 			}
-			parts = append(parts, s.result)
+			s.first, parts = cmp.Or(s.first, s.result), append(parts, s.result)
 		}
 	}
 	result, err := search.Merge(&p.Request, parts...)
@@ -308,9 +310,9 @@ func (set *shardSet) writeInfo(e encoder) {
 		if s.err != nil {
 			e.key("error").text(s.err.Error())
 		} else {
-			e.key("numFound").long(s.result.Total)
-			e.key("numFoundExact").boolean(!s.result.TimedOut)
-			e.key("maxScore").float(s.result.MaxScore)
+			e.key("numFound").long(s.first.Total)
+			e.key("numFoundExact").boolean(!s.first.TimedOut)
+			e.key("maxScore").float(s.first.MaxScore)
 			e.key("shardAddress").text(s.replicas[0].url + s.replicas[0].index)
 		}
 		e.key("time").long(s.elapsed.Milliseconds())

@@ -86,7 +86,7 @@ func TestDeadNode(t *testing.T) {
 			t.Errorf("with a replica, %s gives:\n%s", request, diff)
 		}
 	}
-	info := nodes[0].get("select?q=*:*&shards.tolerant=true&shards.info=true" + shards)["shards.info"].(object)
+	info := nodes[0].get("select?q=*:*&group=true&group.field=brand&shards.tolerant=true&shards.info=true" + shards)["shards.info"].(object)
 	if at(info[dead], "error") == nil || at(info[nodes[1].shard()], "numFound") != 60.0 {
 		t.Errorf("shards.info is %v", info)
 	}
