@@ -7,7 +7,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"sluice/mapping"
 	"sluice/search"
@@ -234,6 +237,40 @@ func TestBodies(t *testing.T) {
 			t.Errorf("%.60s gives %d %s", c.body, reply.Code, reply.Body)
 		}
 	}
+}
+
+// lateContext lets a second pass each time that a search asks whether its caller is still there.
+type lateContext struct{ context.Context }
+
+func (c lateContext) Err() error {
+	time.Sleep(time.Second)
+	return c.Context.Err()
+}
+
+func TestTimeAllowed(t *testing.T) {
+	n := newShop(t, shopDocuments(20))
+	synctest.Test(t, func(t *testing.T) {
+		ask := func(request string) *httptest.ResponseRecorder {
+			return n.serve(httptest.NewRequestWithContext(lateContext{t.Context()}, http.MethodGet, "/solr/shop/"+encode("select?q=apple&omitHeader=true&"+request), nil))
+		}
+		whole := decode(t, ask("").Body.String())
+		for _, request := range []string{"timeAllowed=3600000", "timeAllowed=0", "timeAllowed=-1"} {
+			if diff := cmp.Diff(whole, decode(t, ask(request).Body.String())); diff != "" || idsOf(whole) == "" {
+				t.Errorf("%s gives:\n%s", request, diff)
+			}
+		}
+		for _, request := range []string{"", "&facet=true&facet.field=brand", "&group=true&group.field=brand&group.main=true"} {
+			reply := decode(t, ask("timeAllowed=1"+request).Body.String())
+			if at(reply, "responseHeader/partialResults") != true || at(reply, "response/numFoundExact") != false {
+				t.Errorf("out of time, %q gives %v", request, reply)
+			}
+		}
+		for request, want := range map[string]int{"wt=csv": http.StatusServiceUnavailable, "cursorMark=*": http.StatusBadRequest} {
+			if reply := ask("timeAllowed=1&" + request); reply.Code != want {
+				t.Errorf("out of time, %s gives %d %s", request, reply.Code, reply.Body)
+			}
+		}
+	})
 }
 
 func TestCallerThatHasGoneStopsTheSearch(t *testing.T) {
