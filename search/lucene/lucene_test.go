@@ -87,6 +87,7 @@ func TestSolrSyntax(t *testing.T) {
 		`ab* a?b\* s:* s:a\*`:           `(Prefix{t ab false} Wildcard{t a?b\* false} Exists{s} s=a*)`,
 		"abcde~ abcde~1 abcde~0.7":      "(t:abcde~2 t:abcde~1 t:abcde~1)",
 		`/a\/"."[^&]@$/`:                `Regexp{t a/(?:\.)[^&](?:.*)\$ false}`,
+		`/a(b|中+?){2}?[\]\a\d]*+/`:      `Regexp{t a(?:(b|(?:中+)?){2})?(?:[\]a\d]*)+ false}`,
 		`n:[1 TO *} s:{"a b" TO "*"]`:   "(n:[1,} s:{a b,*])",
 		"n:[* TO *] filter(a/b)":        "(Exists{n} t:<a/b>^=0)",
 		"d:[2024-01-01T00:00:00Z TO *]": "d:[2024-01-01T00:00:00Z,]",

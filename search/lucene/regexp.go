@@ -3,6 +3,7 @@ package lucene
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"sluice/search"
@@ -14,35 +15,55 @@ func Regexp(pattern string) (string, error) {
 	if len(pattern) > search.MaxPattern {
 		return "", search.Errorf(search.LimitPassed, "a regular expression is longer than %d bytes", search.MaxPattern)
 	}
-	var rewritten strings.Builder
-	inClass := false
-	for at := 0; at < len(pattern); at++ {
-		switch c := pattern[at]; {
-		case c == '\\' && at+1 < len(pattern):
-			if at++; strings.IndexByte("dDsSwW-", pattern[at]) >= 0 {
-				rewritten.WriteString(pattern[at-1 : at+1])
-			} else {
-				rewritten.WriteString(regexp.QuoteMeta(pattern[at : at+1]))
-			}
-		case inClass || c == '[':
-			inClass = c != ']'
-			rewritten.WriteByte(c)
-		case c == '"':
-			plain, _, _ := strings.Cut(pattern[at+1:], `"`)
-			rewritten.WriteString("(?:" + regexp.QuoteMeta(plain) + ")")
-			at += len(plain) + 1
-		case c == '@':
-			rewritten.WriteString("(?:.*)")
-		case c == '^' || c == '$':
-			rewritten.WriteString(`\` + string(c))
-		case c == '&' || c == '<' || c == '#':
-			return "", search.Errorf(search.BadRequest, `the operator %c of /%s/ is not supported; write \%[1]c for the character itself`, c, pattern)
+	var (
+		rewritten []byte
+		// atom is where the last thing that can be repeated starts, and groups where each open one does.
+		atom   int
+		groups []int
+		repeat bool // the last token was one
+	)
+	for rest := pattern; rest != ""; {
+		token := regexpToken.FindString(rest)
+		rest = rest[len(token):]
+		follows := repeat
+		switch repeat = strings.IndexByte("*+?{", token[0]) >= 0; {
+		case repeat && follows:
+			// To Lucene a+? is (a+)?, where package regexp would read a lazy a+.
+			rewritten = append(slices.Insert(rewritten, atom, []byte("(?:")...), ')')
+		case repeat:
+		case token == "(":
+			groups = append(groups, len(rewritten))
+		case token == ")" && len(groups) > 0:
+			atom, groups = groups[len(groups)-1], groups[:len(groups)-1]
+		case token == "&" || token == "<" || token == "#":
+			return "", search.Errorf(search.BadRequest, `the operator %s of /%s/ is not supported; write \%[1]s for the character itself`, token, pattern)
 		default:
-			rewritten.WriteByte(c)
+			atom = len(rewritten)
 		}
+		rewritten = append(rewritten, rewriteToken(token)...)
 	}
-	if _, err := syntax.Parse(rewritten.String(), syntax.Perl); err != nil {
+	if _, err := syntax.Parse(string(rewritten), syntax.Perl); err != nil {
 		return "", search.Errorf(search.BadRequest, "/%s/: %v", pattern, err)
 	}
-	return rewritten.String(), nil
+	return string(rewritten), nil
+}
+
+var (
+	// regexpToken is an escape, a class, a quoted text, a count of repeats, or any one character.
+	regexpToken = regexp.MustCompile(`^(?s:\\.|\[(?:\\.|[^\]\\])*\]|"[^"]*"?|\{[0-9,]*\}|.)`)
+	escape      = regexp.MustCompile(`(?s)\\[^dDsSwW-]`)
+)
+
+func rewriteToken(token string) string {
+	switch token[0] {
+	case '"':
+		return "(?:" + regexp.QuoteMeta(strings.Trim(token, `"`)) + ")"
+	case '@':
+		return "(?:.*)"
+	case '^', '$':
+		return `\` + token
+	case '\\', '[':
+		return escape.ReplaceAllStringFunc(token, func(escaped string) string { return regexp.QuoteMeta(escaped[1:]) })
+	}
+	return token
 }
