@@ -91,7 +91,10 @@ func (c *clause) anyOf(field string, values []value) search.Query {
 	case field == "_id":
 		return search.IDs{IDs: mapSlice(values, text)}
 	case field == "_index":
-		return search.InIndex{Names: mapSlice(values, text)}
+		patterns := mapSlice(values, text)
+		return search.InIndex{Names: slices.DeleteFunc(mapSlice(c.fieldTypes, (*search.Reader).Name), func(name string) bool {
+			return !slices.ContainsFunc(patterns, func(pattern string) bool { return search.MatchGlob(pattern, name) })
+		})}
 	case c.typeOf(field) == mapping.Date:
 		return c.anyDate(field, mapSlice(values, text))
 	default:

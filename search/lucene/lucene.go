@@ -25,6 +25,8 @@ type Options struct {
 	// Tie times the others. With no Fields, every text field is searched.
 	Fields []search.WeightedField
 	Tie    float64
+	// StarNeedsValue makes a bare * match the documents with a value in Fields, and not all.
+	StarNeedsValue bool
 	// AllWords makes AND the default operator.
 	AllWords bool
 	// MinShould, if set, applies to the outermost optional clauses.
@@ -53,7 +55,7 @@ type Options struct {
 // Parse reads a query. A text that holds only spaces matches nothing. Errors are of kind
 // search.BadRequest for faults of syntax, search.BadValue or search.LimitPassed.
 func Parse(text string, options *Options) (search.Query, error) {
-	p := parser{scanner: scanner{text: text, dialect: options.Dialect}, builder: builder{options}}
+	p := parser{scanner: scanner{text: text, dialect: options.Dialect}, builder: builder{options}, named: options.StarNeedsValue}
 	query, err := p.clauses(options.Fields, options.MinShould)
 	if err == nil && !p.atEnd() {
 		return nil, p.errorf(`")" closes nothing`)

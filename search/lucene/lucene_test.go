@@ -85,6 +85,7 @@ func TestSolrSyntax(t *testing.T) {
 		`s:a\ b\:\u4e2d\ud842\udfb7`:    "s=a b:中𠮷",
 		"s:(a b) n:-5":                  "((s=a s=b) n=-5)",
 		`ab* a?b\* s:* s:a\*`:           `(Prefix{t ab false} Wildcard{t a?b\* false} Exists{s} s=a*)`,
+		"s:(a *) (*) *:(*)":             "((s=a Exists{s}) All{} All{})",
 		"abcde~ abcde~1 abcde~0.7":      "(t:abcde~2 t:abcde~1 t:abcde~1)",
 		`/a\/"."[^&]@$/`:                `Regexp{t a/(?:\.)[^&](?:.*)\$ false}`,
 		`/a(b|中+?){2}?[\]\a\d]*+/`:      `Regexp{t a(?:(b|(?:中+)?){2})?(?:[\]a\d]*)+ false}`,

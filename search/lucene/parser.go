@@ -11,6 +11,8 @@ type parser struct {
 	scanner
 	builder
 	depth, count int
+	// named is set where the fields were chosen by name, so that a * asks for a value in them.
+	named bool
 }
 
 type conjunction uint8
@@ -113,7 +115,7 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 		return nil, err
 	}
 	fields, isField := search.In(name), true
-	if name == "*" {
+	if name == "*" && (p.dialect == Solr || p.Resolve == nil) {
 		fields = defaults
 	} else if p.Resolve != nil && !p.isPseudoField(name) {
 		fields, isField = p.Resolve(name)
@@ -139,8 +141,10 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 	case p.keyword("*"):
 		return p.exists(fields)
 	}
+	outer := p.named
+	p.named = name != "*"
 	c, err := p.value(fields)
-	switch {
+	switch p.named = outer; {
 	case err != nil:
 		return nil, err
 	case len(fields) == 0 && name != "*":
@@ -161,7 +165,11 @@ func (p *parser) pseudoField(name string) (search.Query, error) {
 		return nil, err
 	}
 	if name == "_exists_" {
-		return search.Exists{Field: text}, nil
+		fields := search.In(text)
+		if p.Resolve != nil {
+			fields, _ = p.Resolve(text)
+		}
+		return p.exists(fields)
 	}
 	query, _, err := p.Embedded(text, true)
 	return query, err
@@ -251,6 +259,8 @@ func (p *parser) term(fields []search.WeightedField) (c clause, err error) {
 	isPrefix := wildcard == len(raw)-1 && raw[wildcard] == '*'
 	switch c.text, err = p.unescape(raw); {
 	case err != nil:
+	case raw == "*" && p.named:
+		c.query, err = p.exists(fields)
 	case raw == "*":
 		c.query = search.All{}
 	case isPrefix:

@@ -16,6 +16,7 @@ var writtenSearches = []string{
 	"q=brand:dyna\\ flex", `q=brand:"dyna flex"`, "q=brand:ACME", "q=brand:a*", "q=brand:[A TO c}", "q=brand:/[a-c].*e/", "q=tags:a,b",
 	"q=brand:*", "q=-stock:*", "q=-brand:[* TO *]", "q=body:*", "q=stock:\\-3", `q=stock:"-3"`, "q=stock:(1 2 3)", "q=price:1.5", "q=active:true",
 	"q=brand:/ab+?cme/", "q=brand:/ac(b|x){2}?m++e/",
+	"q=-brand:(*)", "q=stock:(1 OR *)", "q=*&df=brand",
 	"q=APPLE", "q=APP*", "q=title:*ple", "q=ph?ne", "q=aple~1", "q=phnoe~", "q=/(c|t)able/", "q=title:[cable TO great]",
 	`q="smart phone"`, `q=body:"smart phone"~3`, "q=手机 AND 华为", "q=title:机", `q=body:"手机 电脑"`, "q=apple^2 phone^=3 filter(stock:7)",
 	"q=apple /* not this */ phone", `q=_query_:"{!term f=brand}bolt" AND apple`, "q=apple AND {!terms f=tags v='new,eco'}",
