@@ -112,6 +112,7 @@ func (p *parser) lucene(q *stringQuery, options lucene.Options, dates calendar) 
 	}
 	options.Dialect, options.Fields, options.Type = lucene.Elasticsearch, list.orNothing(), p.typeOf
 	options.AllWords, options.MinShould, options.Lenient = q.allWords, q.minShould, q.lenient || list.lenient
+	options.FieldsApart = len(q.names) > 0
 	options.StarNeedsValue = len(q.names) > 0 && !slices.Contains(q.names, "*")
 	options.Resolve = func(name string) ([]search.WeightedField, bool) {
 		if strings.Contains(name, "*") {

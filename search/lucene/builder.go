@@ -31,22 +31,23 @@ type clause struct {
 // combine joins the clauses of one group.
 func (b builder) combine(list []clause, fields []search.WeightedField, minShould *search.MinShould) (search.Query, error) {
 	allLoose := !slices.ContainsFunc(list, func(c clause) bool { return !c.loose })
-	if b.allText(fields) && (minShould == nil || allLoose) {
+	if b.takesSeveralWords(fields) && (b.MinShould == nil || allLoose) {
 		list = joinLoose(list)
 	}
 	var result search.Bool
 	for _, c := range list {
-		query := c.query
+		// Chinese has no spaces, so one clause may hold many of the words that the minimum is about.
+		query, least := c.query, minShould
+		if c.occur == mustNot {
+			least = nil
+		}
 		if query == nil {
 			var err error
-			if query, err = b.match(fields, c.text); err != nil {
+			if query, err = b.match(fields, c.text, least); err != nil {
 				return nil, err
 			}
-			// Chinese has no spaces, so one clause may hold many of the words that the minimum is about.
-			if match, ok := query.(search.Match); ok && minShould != nil && c.occur != mustNot {
-				match.MinShould = *minShould
-				query = match
-			}
+		} else if len(list) == 1 && (c.occur == should || b.AllWords) {
+			query = withMinimum(query, least) // a group that is the whole query
 		}
 		switch {
 		case len(list) == 1 && c.occur != mustNot:
@@ -68,6 +69,28 @@ func (b builder) combine(list []clause, fields []search.WeightedField, minShould
 		result.Should = gatherTerms(result.Should)
 	}
 	return result, nil
+}
+
+// withMinimum applies a minimum, unless it is nil, to a query's optional clauses or words.
+func withMinimum(query search.Query, least *search.MinShould) search.Query {
+	if least == nil {
+		return query
+	}
+	switch q := query.(type) {
+	case search.Match:
+		q.MinShould = *least
+		return q
+	case search.Bool:
+		q.MinShould = *least
+		return q
+	}
+	return query
+}
+
+// takesSeveralWords reports whether loose words are searched in the fields as one text. Elasticsearch
+// does so even in a string, which must then equal all of it.
+func (b builder) takesSeveralWords(fields []search.WeightedField) bool {
+	return b.allText(fields) || b.Dialect == Elasticsearch && (len(fields) > 1 || b.typeOf(fields[0].Name) == mapping.String)
 }
 
 // joinLoose makes one text of loose words in a row, so that a synonym of several words is found.
@@ -131,10 +154,13 @@ func (b builder) allText(fields []search.WeightedField) bool {
 	return true
 }
 
-// match searches for a bare word.
-func (b builder) match(fields []search.WeightedField, text string) (search.Query, error) {
+// match searches for bare words, of which it needs least, unless that is nil.
+func (b builder) match(fields []search.WeightedField, text string, least *search.MinShould) (search.Query, error) {
+	if b.FieldsApart && len(fields) > 1 {
+		return b.inEach(fields, func(field string) (search.Query, error) { return b.match(search.In(field), text, least) })
+	}
 	return b.byType(fields, text, func(cut []search.WeightedField) search.Query {
-		return search.Match{Fields: cut, Tie: b.Tie, Text: text, AllWords: b.AllWords, Lenient: b.Lenient}
+		return withMinimum(search.Match{Fields: cut, Tie: b.Tie, Text: text, AllWords: b.AllWords, Lenient: b.Lenient}, least)
 	})
 }
 

@@ -25,6 +25,8 @@ type Options struct {
 	// Tie times the others. With no Fields, every text field is searched.
 	Fields []search.WeightedField
 	Tie    float64
+	// FieldsApart searches each field for all the words of a text. Otherwise each word may be in another.
+	FieldsApart bool
 	// StarNeedsValue makes a bare * match the documents with a value in Fields, and not all.
 	StarNeedsValue bool
 	// AllWords makes AND the default operator.

@@ -99,7 +99,7 @@ func (p *parser) clause(fields []search.WeightedField) (c clause, err error) {
 	} else {
 		p.at = start
 		if c, err = p.value(fields); err == nil && c.query == nil && p.peek() == '^' {
-			c.query, err = p.match(fields, c.text)
+			c.query, err = p.match(fields, c.text, nil)
 		}
 	}
 	if err == nil && c.query != nil {
@@ -129,7 +129,7 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 		if err != nil {
 			return nil, err
 		}
-		return p.match(defaults, text)
+		return p.match(defaults, text, nil)
 	}
 
 	p.skipSpace()
@@ -150,7 +150,7 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 	case len(fields) == 0 && name != "*":
 		return search.None{}, nil
 	case c.query == nil:
-		return p.match(fields, c.text)
+		return p.match(fields, c.text, nil)
 	}
 	return c.query, nil
 }

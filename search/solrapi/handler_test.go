@@ -55,6 +55,7 @@ func TestMatches(t *testing.T) {
 		"q=土豆": "10", "q=runs AND shoe": "2", "q=the": "", "q=id:[3 TO *] AND (-壳)": "10", "q=the AND 红米": "10", "q=price:19.9": "2", "q=price:[-5 TO 0.3}": "11",
 		"q=skus.size:42": "2", `q=title.keyword:"新鲜马铃薯 the 红米"`: "10", "q={!terms f=id}10,x": "10",
 		"defType=edismax&q=新鲜手机&mm=1": "10 11", "defType=edismax&q=新鲜手机&mm=100%": "", "defType=edismax&q=the&bq=*:*": "",
+		"defType=edismax&q=(run 红米)&mm=2": "", "defType=edismax&q=title:(run 红米 shoe*)&mm=2": "2",
 		`defType=edismax&q="the" +the&bq=*:*`:       "",
 		"defType=edismax&q=image:x.png price:abc 壳": "11",
 	} {
