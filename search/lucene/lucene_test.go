@@ -148,6 +148,13 @@ func TestParsePlain(t *testing.T) {
 	}
 }
 
+func TestParseDismax(t *testing.T) {
+	const text, want = `AND a AND b c OR NOT "d e" NOT`, `(+t:<a> +t:<b> t:<AND> t:<c> t:<NOT> -t:"d e"~0)`
+	if query, err := lucene.ParseDismax(text, options(nil)); err != nil || show(query) != want {
+		t.Errorf("%s gives %s, %v; want %s", text, show(query), err, want)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{`+u:(a "b c"~2)^3 OR -n:[1 TO *} /x[a-z]"y"/ \u4e2d* a~0.5 /* c */`, "n:>=5 && _exists_:s", `filter(d:"2024-01-01")`} {
 		f.Add(seed, false, false)

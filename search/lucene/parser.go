@@ -46,20 +46,20 @@ func (p *parser) clauses(fields []search.WeightedField, minShould *search.MinSho
 }
 
 // add follows Lucene, whose operators have no precedence: each sets how its two neighbours occur.
-func (p *parser) add(list []clause, joint conjunction, modifier occur, next clause) []clause {
+func (b builder) add(list []clause, joint conjunction, modifier occur, next clause) []clause {
 	if joint != noConjunction {
 		previous := &list[len(list)-1]
 		previous.loose = false
 		if previous.occur != mustNot && joint == and {
 			previous.occur = must
-		} else if previous.occur != mustNot && p.AllWords {
+		} else if previous.occur != mustNot && b.AllWords {
 			previous.occur = should
 		}
 	}
 	switch {
 	case modifier == mustNot:
 		next.occur = mustNot
-	case p.AllWords && joint != or, !p.AllWords && (joint == and || modifier == must):
+	case b.AllWords && joint != or, !b.AllWords && (joint == and || modifier == must):
 		next.occur = must
 	}
 	next.loose = next.query == nil && joint == noConjunction && modifier == should

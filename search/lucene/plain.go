@@ -46,28 +46,54 @@ func Words(text string) iter.Seq[Word] {
 	}
 }
 
-// ParsePlain reads a query in which only quotes and a leading + or - are special, as Solr's dismax
-// parser does. No text is a fault of syntax.
+// ParsePlain reads a query in which only quotes and a leading + or - are special, as edismax does with
+// a text that is not in Lucene's syntax. No text is a fault of syntax.
 func ParsePlain(text string, options *Options) (search.Query, error) {
-	b := builder{options}
-	var list []clause
+	return parseWords(text, options, false)
+}
+
+// ParseDismax is ParsePlain that also reads AND, OR and NOT where they have a word to apply to.
+func ParseDismax(text string, options *Options) (search.Query, error) {
+	return parseWords(text, options, true)
+}
+
+var signs = map[byte]occur{'+': must, '-': mustNot}
+
+func parseWords(text string, options *Options, operators bool) (search.Query, error) {
+	var words []Word
 	for word := range Words(text) {
-		if len(list) == search.MaxClauses {
+		if words = append(words, word); len(words) > search.MaxClauses {
 			return nil, search.Errorf(search.LimitPassed, "the query has more than %d words", search.MaxClauses)
 		}
-		c := clause{text: word.Text, loose: word.Sign == 0 && !word.Quoted}
-		if word.Sign == '-' {
-			c.occur = mustNot
-		} else if word.Sign == '+' || options.AllWords {
-			c.occur = must
+	}
+	take := func(operator string) bool {
+		found := operators && len(words) > 1 && words[0] == Word{Text: operator}
+		if found {
+			words = words[1:]
 		}
-		if word.Quoted {
+		return found
+	}
+	b := builder{options}
+	var list []clause
+	for len(words) > 0 {
+		joint := noConjunction
+		if len(list) > 0 && take("AND") {
+			joint = and
+		} else if len(list) > 0 && take("OR") {
+			joint = or
+		}
+		modifier := mustNot
+		if !take("NOT") {
+			modifier = signs[words[0].Sign]
+		}
+		next := clause{text: words[0].Text}
+		if words[0].Quoted {
 			var err error
-			if c.query, err = b.phrase(options.Fields, word.Text, options.PhraseSlop); err != nil {
+			if next.query, err = b.phrase(options.Fields, next.text, options.PhraseSlop); err != nil {
 				return nil, err
 			}
 		}
-		list = append(list, c)
+		list, words = b.add(list, joint, modifier, next), words[1:]
 	}
 	return b.combine(list, options.Fields, options.MinShould)
 }

@@ -1,6 +1,7 @@
 package solrapi
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -49,10 +50,13 @@ func (c *call) dismaxOptions(s scope, extended bool) lucene.Options {
 	if text := s.get("tie"); text != "" {
 		options.Tie = c.factor("tie", text)
 	}
-	if text := s.get("mm"); text != "" {
-		options.MinShould = new(c.minShould(text))
-		// As in Solr, mm overrides q.op in dismax, and in edismax applies to what q.op leaves optional.
-		options.AllWords = options.AllWords && extended
+	// As in Solr, q.op only gives dismax its default mm. In edismax mm applies to what q.op leaves optional.
+	least := s.get("mm")
+	if !extended && options.AllWords {
+		options.AllWords, least = false, cmp.Or(least, "100%")
+	}
+	if least != "" {
+		options.MinShould = new(c.minShould(least))
 	}
 	return options
 }
@@ -69,12 +73,13 @@ func (c *call) queryFields(s scope) []search.WeightedField {
 
 // typedQuery never fails on syntax: a text that is not in Lucene's is read as plain words.
 func (c *call) typedQuery(s scope, text string, options *lucene.Options, extended bool) search.Query {
-	if extended {
-		options.LowercaseOperators = s.flag("lowercaseOperators", false)
-		options.Resolve = func(name string) ([]search.WeightedField, bool) { return c.userField(s, name) }
-		if query, err := lucene.Parse(text, options); err == nil {
-			return query
-		}
+	if !extended {
+		return c.checked(lucene.ParseDismax(text, options))
+	}
+	options.LowercaseOperators = s.flag("lowercaseOperators", false)
+	options.Resolve = func(name string) ([]search.WeightedField, bool) { return c.userField(s, name) }
+	if query, err := lucene.Parse(text, options); err == nil {
+		return query
 	}
 	return c.checked(lucene.ParsePlain(text, options))
 }

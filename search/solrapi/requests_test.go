@@ -38,6 +38,7 @@ var writtenSearches = []string{
 	"defType=edismax&qf=title&q=smart phone&pf=title^3&pf2=body&ps=1&tie=0.1&bq=brand:acme^2", "defType=edismax&q.alt=brand:bolt",
 	"defType=edismax&qf=title&q=(apple phone)&mm=2", "defType=edismax&qf=title&q=body:(apple phone \"smart watch\" case)&mm=3", "defType=edismax&qf=title&q=+(apple phone)&mm=2",
 	"defType=edismax&qf=title&q=-apple", "defType=edismax&qf=title&q={!term f=brand}acme",
+	"defType=dismax&qf=title&q=apple AND phone case", "defType=dismax&qf=title&q=apple OR phone&q.op=AND", "defType=dismax&qf=title&q=apple NOT phone", "defType=dismax&qf=title body&q=apple -case phone&q.op=AND",
 	"defType=dismax&qf=title&q=apple phone case&q.op=AND&mm=2", "defType=dismax&qf=title body&q=+apple -phone case", `defType=dismax&qf=body&q="smart phone" brand:acme&mm=1`,
 
 	"q=apple&fl=id", "q=apple&fl=title,b*&fl=nothing", "q=apple&fl=name:title,key:id,stock", "q=apple&fl=*,cost:price", "q=apple&fl=price,cost:price",
