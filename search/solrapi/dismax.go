@@ -14,7 +14,7 @@ import (
 
 // dismax parses what a person typed, and adds the boosts for phrases and for bq.
 func (c *call) dismax(s scope, text string, extended bool) search.Query {
-	var main search.Query = search.None{}
+	var main search.Query = blankQuery
 	var boosts []search.Query
 	if strings.TrimSpace(text) != "" {
 		options := c.dismaxOptions(s, extended)

@@ -56,6 +56,7 @@ func TestMatches(t *testing.T) {
 		"q=skus.size:42": "2", `q=title.keyword:"新鲜马铃薯 the 红米"`: "10", "q={!terms f=id}10,x": "10",
 		"defType=edismax&q=新鲜手机&mm=1": "10 11", "defType=edismax&q=新鲜手机&mm=100%": "", "defType=edismax&q=the&bq=*:*": "",
 		"defType=edismax&q=(run 红米)&mm=2": "", "defType=edismax&q=title:(run 红米 shoe*)&mm=2": "2",
+		"q={!bool must=$unset}": "", "q=壳 AND {!edismax v=$unset}": "11", "q=*:*&fq={!lucene v=$unset}": "",
 		`defType=edismax&q="the" +the&bq=*:*`:       "",
 		"defType=edismax&q=image:x.png price:abc 壳": "11",
 	} {

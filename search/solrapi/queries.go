@@ -29,6 +29,9 @@ func (c *call) subquery(text string) search.Query {
 	return query
 }
 
+// blankQuery matches nothing, but is left out of a query that holds it, as in a AND {!lucene v=$unset}.
+var blankQuery = search.Match{IfEmpty: search.EmptyDrops}
+
 func (c *call) parseAs(parser string, s scope, text string) search.Query {
 	// Parameters may refer to each other in a circle, or each twice to the next.
 	c.depth++
@@ -43,6 +46,9 @@ func (c *call) parseAs(parser string, s scope, text string) search.Query {
 
 	switch parser {
 	case "lucene":
+		if strings.TrimSpace(text) == "" {
+			return blankQuery
+		}
 		options := c.syntaxOptions(s)
 		options.Embedded = c.embeddedQuery
 		if field := strings.TrimSpace(s.get("df")); field != "" {
@@ -140,6 +146,9 @@ func (c *call) boolQuery(s scope) search.Query {
 	}
 	if text := s.local.get("mm"); text != "" {
 		query.MinShould = c.minShould(text)
+	}
+	if len(query.Must)+len(query.Should)+len(query.Filter)+len(query.MustNot) == 0 {
+		return search.None{}
 	}
 	return query
 }

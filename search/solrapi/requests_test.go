@@ -26,6 +26,7 @@ var writtenSearches = []string{
 	"q={!term f=brand}dyna flex", "q={!terms f=id}p001,p005,none", "q={!terms f=stock separator=;}1;2", "q={!prefix f=brand}co",
 	"q={!field f=title}smart phone", "q={!lucene q.op=AND df=body}apple phone", "q={!edismax qf=body v=$text}&text=apple",
 	"q={!bool must=apple must_not='brand:acme' filter=$f}&f=active:true", "q={!bool should=apple should=phone should=case mm=2}",
+	"q={!bool}", "q=apple AND {!lucene v=$unset}", "q=apple AND _query_:\"{!edismax qf=title}\"",
 	"q=*:*&fq=active:true&fq={!cache=false cost=9}stock:[0 TO 9]&fq=",
 
 	"defType=edismax&qf=title^2 body&q=apple phone&mm=2", "defType=edismax&qf=title body&q=apple phone case table&mm=2<-25%",
