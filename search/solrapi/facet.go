@@ -1,6 +1,7 @@
 package solrapi
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -99,25 +100,42 @@ func (c *call) fieldFacet(p *plan, text string) facet {
 	}}
 }
 
-// listedTermsFacet counts the given values, in the order given.
+// listedTermsFacet counts the given values, in the order given unless facet.sort names another.
 func (c *call) listedTermsFacet(p *plan, s scope, key string, texts []string) facet {
-	include := &search.TermSet{}
-	for _, text := range texts {
-		include.Values = append(include.Values, c.value(s.field, text))
+	type listedTerm struct {
+		text string
+		search.Bucket
 	}
+	listed, include := make([]listedTerm, len(texts)), &search.TermSet{}
+	for i, text := range texts {
+		listed[i].text, listed[i].Key = text, c.value(s.field, text)
+		include.Values = append(include.Values, listed[i].Key)
+	}
+	sorted, byCount := s.get("facet.sort") != "", s.sortsByCount()
 	terms := search.ByTerm{Field: s.field, Limit: -1, MinCount: 1, Include: include, Order: byKey}
 	place := p.aggregate(search.Aggregation{Of: terms, Exclude: s.excluded()})
 	return facet{key, place, func(e encoder, counts *search.Aggregate) {
-		e.begin(namedList)
-		for i, text := range texts {
-			var count int64
-			if at, found := slices.BinarySearchFunc(counts.Buckets, include.Values[i], compareKey); found {
-				count = counts.Buckets[at].Count
+		for i := range listed {
+			if at, found := slices.BinarySearchFunc(counts.Buckets, listed[i].Key, compareKey); found {
+				listed[i].Count = counts.Buckets[at].Count
 			}
-			e.key(text).integer(count)
+		}
+		if sorted && byCount {
+			slices.SortStableFunc(listed, func(a, b listedTerm) int { return cmp.Compare(b.Count, a.Count) })
+		} else if sorted {
+			slices.SortStableFunc(listed, func(a, b listedTerm) int { return a.Key.Compare(b.Key) })
+		}
+		e.begin(namedList)
+		for _, term := range listed {
+			e.key(term.text).integer(term.Count)
 		}
 		e.end()
 	}}
+}
+
+func (s scope) sortsByCount() bool {
+	order := s.choice("facet.sort", "count", "index", "true", "false", "lex")
+	return order == "count" || order == "true"
 }
 
 var byKey = []search.BucketOrder{{By: search.BucketKey}}
@@ -137,8 +155,7 @@ func (c *call) byTerm(s scope, minCount string, leastByDefault int) search.ByTer
 		Field: s.field, Prefix: s.get("facet.prefix"),
 		Offset: s.count("facet.offset", 0), Limit: s.integer("facet.limit", 100), MinCount: int64(max(s.integer(minCount, leastByDefault), 0)),
 	}
-	order := s.choice("facet.sort", "count", "index", "true", "false", "lex")
-	if order != "count" && order != "true" || terms.Limit <= 0 && s.get("facet.sort") == "" {
+	if !s.sortsByCount() || terms.Limit <= 0 && s.get("facet.sort") == "" {
 		terms.Order = byKey
 	}
 

@@ -95,7 +95,7 @@ func (c *call) narrowToGroup(p *plan, head *search.Hit) {
 	}
 	switch field := p.Collapse.Field; {
 	case head.Group.IsZero():
-		c.add("fq", "-"+field+":*")
+		c.add("fq", lacking(field))
 	case c.typeOf(field) == mapping.Text:
 		c.add("fq", "{!term f="+field+".keyword}"+head.Group.String())
 	default:

@@ -84,6 +84,8 @@ func TestReplies(t *testing.T) {
 		"select?q=皮&hl=true&hl.encoder=none": `{"title":["真<em>皮</em>鞋 <b>running</b> shoes"]}`,
 		"select?q=*:*&facet=true&facet.range=price&facet.range.start=0&facet.range.end=0.4&facet.range.gap=0.1": `"counts":["0",0,"0.1",0,"0.2",0,"0.3",1]`,
 		"select?q=*:*&stats=true&stats.field=price":                                                             `"min":-5.00,"max":19.90,"count":3,"missing":0,"sum":15.20`,
+		"select?q=*:*&stats=true&stats.field={!sum=true}price&stats.facet=tags":                                 `"tags":{"":{"sum":-4.70},"a,b":{"sum":19.90},`,
+		"select?q=*:*&facet=true&facet.field={!terms=x,c}tags&facet.sort=count":                                 `"tags":["c",1,"x",0]`,
 		"select?q=土豆&debugQuery=true":                                                                           `"explain":{"10":"\u000a`,
 		"suggest?suggest.q=马铃" + bare:                                                                           `{"suggest":{"default":{"马铃":{"numFound":`,
 		"suggest?suggest.q=皮鞋 SH":                                                                               `{"numFound":1,"suggestions":[{"term":"皮鞋 shoe","weight":1,"payload":""}]}`,

@@ -154,7 +154,7 @@ func (l *jsonFacetLevel) terms(facet *jsonFacet, s scope, outer search.Aggregati
 	l.add(search.Aggregation{Of: terms, Exclude: outer.Exclude, Sub: aggregations})
 	missing, counted := s.flag("missing", false), s.flag("numBuckets", false)
 	if missing {
-		l.query("*:* -"+s.field+":*", outer, spec["facet"])
+		l.query(lacking(s.field), outer, spec["facet"])
 	}
 	if counted && (terms.Prefix != "" || terms.MinCount != 1) {
 		l.fail(badRequest("json.facet: numBuckets is not supported with prefix or mincount"))

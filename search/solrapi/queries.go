@@ -71,6 +71,9 @@ func (c *call) parseAs(parser string, s scope, text string) search.Query {
 	return search.None{}
 }
 
+// lacking returns the text of a query for the documents without a value in the field.
+func lacking(field string) string { return "*:* -" + field + ":*" }
+
 func (c *call) checked(query search.Query, err error) search.Query {
 	if err != nil {
 		c.fail(err)

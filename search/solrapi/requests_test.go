@@ -50,6 +50,7 @@ var writtenSearches = []string{
 	"q=*:*&facet=true&facet.field=brand&facet.limit=-1", "q=*:*&facet=true&facet.field=brand&facet.sort=index&facet.offset=1&facet.limit=2",
 	"q=*:*&facet=true&facet.field=brand&facet.prefix=a", "q=*:*&facet=true&facet.field=brand&facet.contains=A&facet.contains.ignoreCase=true",
 	"q=*:*&facet=true&facet.field=tags&facet.matches=.e.&facet.excludeTerms=eco", "q=apple&facet=true&facet.field={!terms='bolt,none,acme'}brand",
+	"q=apple&facet=true&facet.field={!terms='core,none,bolt,acme'}brand&facet.sort=count", "q=apple&facet=true&facet.field={!terms='core,bolt,acme'}brand&facet.sort=index",
 	"q=*:*&facet=true&facet.field=brand&facet.limit=0&facet.missing=true", "q=apple&facet=true", "q=apple&facet.field=brand",
 	"q=apple&facet=true&facet.field=brand&json.nl=map&facet.missing=true", "q=apple&facet=true&facet.field=brand&json.nl=arrarr&facet.missing=true",
 	"q=apple&facet=true&facet.field=brand&json.nl=arrmap",
@@ -66,7 +67,7 @@ var writtenSearches = []string{
 	"q=apple&facet=true&facet.pivot=brand,active&facet.pivot={!key=p}tags,stock&f.stock.facet.limit=2",
 	"q=apple&stats=true&stats.field=price&stats.field=stock&stats.field=brand&stats.field=tags", "q=id:none&stats=true&stats.field=price&stats.field=brand",
 	"q=apple&fq={!tag=a}active:true&stats=true&stats.field={!ex=a key=k min=true mean=true}price&stats.field={!min=true max=true mean=true}created",
-	"q=apple&stats=true&stats.field={!countDistinct=true distinctValues=true}brand", "q=brand:*&stats=true&stats.field=price&stats.facet=brand",
+	"q=apple&stats=true&stats.field={!countDistinct=true distinctValues=true}brand", "q=*:*&stats=true&stats.field=price&stats.facet=brand&stats.facet=active",
 
 	`q=apple&json.facet={b:{type:terms,field:brand,limit:3,missing:true,numBuckets:true,facet:{m:'avg(price)',t:{terms:tags}}},s:"sum(stock)",u:"unique(tags)"}`,
 	`q=apple&json.facet={b:{terms:{field:stock,sort:{m:desc},limit:4,offset:1,facet:{m:"max(price)"}}},i:{type:terms,field:active,sort:"index desc"}}`,

@@ -15,7 +15,8 @@ type statistic struct {
 	// measures are the names of what the reply shows, in its order.
 	measures []string
 	// Its aggregates are the result's from place on: FieldStats, then Cardinality if distinct, then
-	// ByTerm if listed. One ByTerm for each of facets follows, with the same ones in each bucket.
+	// ByTerm if listed. For each of facets follow a ByQuery of the documents that lack it and a ByTerm,
+	// with the same ones in each bucket.
 	place            int
 	distinct, listed bool
 	facets           []string
@@ -46,7 +47,8 @@ func (c *call) planStats(p *plan) {
 		}
 		all := slices.Clone(own)
 		for _, name := range stat.facets {
-			all = append(all, search.Aggregation{Of: search.ByTerm{Field: name, Limit: -1, MinCount: 1, Order: byKey}, Sub: own})
+			all = append(all, search.Aggregation{Of: c.byQuery(p, lacking(name)), Sub: own},
+				search.Aggregation{Of: search.ByTerm{Field: name, Limit: -1, MinCount: 1, Order: byKey}, Sub: own})
 		}
 		for _, aggregation := range all {
 			aggregation.Exclude = s.excluded()
@@ -94,7 +96,12 @@ func (t *statistic) writeFacets(e encoder, facets []search.Aggregate) {
 	e.key("facets").begin(object)
 	for i, name := range t.facets {
 		e.key(name).begin(object)
-		for _, bucket := range facets[i].Buckets {
+		if missing := facets[2*i].Buckets[0]; missing.Count > 0 {
+			e.nullKey().begin(object)
+			t.writeMeasures(e, missing.Sub)
+			e.end()
+		}
+		for _, bucket := range facets[2*i+1].Buckets {
 			e.key(termText(bucket.Key)).begin(object)
 			t.writeMeasures(e, bucket.Sub)
 			e.end()
