@@ -93,8 +93,11 @@ func (d *decoder) fuzziness(f *search.Fuzziness, key string, v value) bool {
 
 // on returns the query for one field.
 func (t *textQuery) on(p *parser, field string) search.Query {
-	if p.typeOf(field) == mapping.Date {
+	switch kind := p.typeOf(field); {
+	case kind == mapping.Date:
 		return p.matchDate(field, t.Text, t.Lenient)
+	case kind == mapping.String && t.fuzzy.Edits != 0 && t.Text != "":
+		return search.Fuzzy{Field: field, Text: t.Text, Fuzziness: t.fuzzy}
 	}
 	return t.across(search.In(field), 0)
 }
@@ -176,8 +179,17 @@ func (c *clause) multiMatch(body value) search.Query {
 		tie = 1
 	}
 	tie = max(tie, 0)
-	if kind == "cross_fields" {
-		return t.across(list.orNothing(), tie)
+	on := func(field string) search.Query { return t.on(c.parser, field) }
+	if kind != "cross_fields" {
+		return list.each(tie, on)
 	}
-	return list.each(tie, func(field string) search.Query { return t.on(c.parser, field) })
+	var dates, others fieldList // a date stands for a span, which only this package can work out
+	for _, field := range list.fields {
+		if c.typeOf(field.Name) == mapping.Date {
+			dates.add(field.Name, field.Boost)
+		} else {
+			others.add(field.Name, field.Boost)
+		}
+	}
+	return search.DisMax{Queries: []search.Query{t.across(others.orNothing(), tie), dates.each(tie, on)}, Tie: tie}
 }

@@ -17,7 +17,7 @@ type plan struct {
 	sort         []sortKey
 	after        value
 	aggregations aggregations
-	// countUpTo is the most matches to own up to. With 0 the reply has no total.
+	// countUpTo is the most matches to own up to. If it is negative the reply has no total.
 	countUpTo int64
 	keepAlive time.Duration
 
@@ -102,7 +102,7 @@ func (p *plan) readTotalTracking(v value) {
 	case "true", "", "2147483647":
 		p.countUpTo = math.MaxInt64
 	case "false", "-1":
-		p.countUpTo = 0
+		p.countUpTo = -1
 	default:
 		p.countUpTo = int64(p.count("track_total_hits", v))
 	}

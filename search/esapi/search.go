@@ -131,11 +131,11 @@ func (p *plan) write(w *writer, result *search.Result, started time.Time) error 
 
 func (p *plan) writeTotal(w *writer, total int64) {
 	switch {
-	case p.totalAsNumber && p.countUpTo == 0:
+	case p.totalAsNumber && p.countUpTo < 0:
 		w.key("total").int(-1)
 	case p.totalAsNumber:
 		w.key("total").int(total)
-	case p.countUpTo > 0:
+	case p.countUpTo >= 0:
 		w.key("total").open('{')
 		w.key("value").int(min(total, p.countUpTo))
 		if total > p.countUpTo {

@@ -141,7 +141,7 @@ func (c *simpleChain) setOperator(operator byte) {
 
 func (c *simpleChain) add(operand search.Query, negated, andByDefault bool) {
 	if negated {
-		operand = search.Bool{Must: []search.Query{search.All{}}, MustNot: []search.Query{operand}}
+		operand = search.Bool{Should: []search.Query{search.All{}}, MustNot: []search.Query{operand}}
 	}
 	if c.query == nil {
 		c.query = operand
