@@ -156,6 +156,7 @@ func TestWhatIsNotSupportedIsNamed(t *testing.T) {
 	} {
 		f.expect("POST /items/_search "+body, http.StatusBadRequest, "["+name+"]")
 	}
+	f.expect("GET /items/_search?q=*:*+AND+stock:many", http.StatusBadRequest, "not a number")
 	f.expect("GET /items/_search?format=yaml", http.StatusBadRequest, "[yaml]")
 	f.expect(`POST /items/_search {"query":`, http.StatusBadRequest, "not JSON")
 }

@@ -114,6 +114,11 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 	if err != nil {
 		return nil, err
 	}
+	if name == "*" {
+		if p.skipSpace(); p.keyword("*") {
+			return search.All{}, nil
+		}
+	}
 	fields, isField := search.In(name), true
 	if name == "*" && (p.dialect == Solr || p.Resolve == nil) {
 		fields = defaults
@@ -134,8 +139,6 @@ func (p *parser) fielded(rawName string, start int, defaults []search.WeightedFi
 
 	p.skipSpace()
 	switch {
-	case name == "*" && p.keyword("*"):
-		return search.All{}, nil
 	case p.isPseudoField(name):
 		return p.pseudoField(name)
 	case p.keyword("*"):

@@ -92,7 +92,7 @@ func (c *call) planSearch() (*plan, error) {
 
 // sortKeys reads "price desc, field(sizes,min) asc, score desc".
 func (c *call) sortKeys(parameter, text string) (keys []search.SortKey) {
-	for rest := strings.TrimSpace(text); rest != "" && c.err == nil; rest = strings.TrimSpace(rest) {
+	for rest := strings.Join(strings.Fields(text), " "); rest != "" && c.err == nil; rest = strings.TrimSpace(rest) {
 		var key search.SortKey
 		if arguments, ok := strings.CutPrefix(rest, "field("); ok {
 			arguments, rest, _ = strings.Cut(arguments, ")")

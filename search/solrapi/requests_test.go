@@ -43,7 +43,7 @@ var writtenSearches = []string{
 	"defType=dismax&qf=title&q=apple phone case&q.op=AND&mm=2", "defType=dismax&qf=title body&q=+apple -phone case", `defType=dismax&qf=body&q="smart phone" brand:acme&mm=1`,
 
 	"q=apple&fl=id", "q=apple&fl=title,b*&fl=nothing", "q=apple&fl=name:title,key:id,stock", "q=apple&fl=*,cost:price", "q=apple&fl=price,cost:price",
-	"q=*:*&sort=brand desc,stock asc,id desc&rows=300", "q=tags:*&sort=field(tags,max) asc, active desc,id asc&rows=300",
+	"q=*:*&sort=brand\tdesc,\nstock asc,id desc&rows=300", "q=tags:*&sort=field(tags,max) asc, active desc,id asc&rows=300",
 
 	"q=apple&facet=on&facet.field=brand&facet.field=tags&facet.field=stock&facet.field=price&facet.field=active&facet.missing=true",
 	"q=id:p001&facet=true&facet.field=brand&facet.field=tags&f.tags.facet.mincount=1", "q=apple&facet=true&facet.field=created&facet.limit=3",
