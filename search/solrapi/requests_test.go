@@ -37,7 +37,7 @@ var writtenSearches = []string{
 	"defType=edismax&qf=title&q=apple AND", "defType=edismax&qf=title stock brand&q=acme 7", "defType=edismax&qf=title&q=brand:acme&uf=-brand",
 	"defType=edismax&qf=title&q=any:apple&f.any.qf=title body", "defType=edismax&qf=title&q=app* -apply", "defType=edismax&q=*:*",
 	"defType=edismax&qf=title&q=smart phone&pf=title^3&pf2=body&ps=1&tie=0.1&bq=brand:acme^2", "defType=edismax&q.alt=brand:bolt",
-	"defType=edismax&qf=title&q=(apple phone)&mm=2", "defType=edismax&qf=title&q=body:(apple phone \"smart watch\" case)&mm=3", "defType=edismax&qf=title&q=+(apple phone)&mm=2",
+	"defType=edismax&qf=title&q=(apple phone)&mm=2", "defType=edismax&qf=title&q=body:(apple phone \"smart watch\" case)&mm=3&sow=true", "defType=edismax&qf=title&q=+(apple phone)&mm=2",
 	"defType=edismax&qf=title&q=-apple", "defType=edismax&qf=title&q={!term f=brand}acme",
 	"defType=dismax&qf=title&q=apple AND phone case", "defType=dismax&qf=title&q=apple OR phone&q.op=AND", "defType=dismax&qf=title&q=apple NOT phone", "defType=dismax&qf=title body&q=apple -case phone&q.op=AND",
 	"defType=dismax&qf=title&q=apple phone case&q.op=AND&mm=2", "defType=dismax&qf=title body&q=+apple -phone case", `defType=dismax&qf=body&q="smart phone" brand:acme&mm=1`,
