@@ -93,8 +93,8 @@ func TestSolrSyntax(t *testing.T) {
 		"n:[* TO *] filter(a/b)":        "(Exists{n} t:<a/b>^=0)",
 		"d:[2024-01-01T00:00:00Z TO *]": "d:[2024-01-01T00:00:00Z,]",
 
-		"n:(" + strings.Repeat("1 ", 5000) + ")":          "(n=5000 values)",
-		"d:(" + strings.Repeat("2024-01-01 ", 5000) + ")": "(d=5000 values)",
+		"n:(" + strings.Repeat("1 ", search.MaxValues) + ")": "(n=65536 values)",
+		"d:(" + strings.Repeat("2024-01-01 ", 5000) + ")":    "(d=5000 values)",
 	})
 	check(t, options(func(o *lucene.Options) { o.AllWords = true }), map[string]string{
 		"a b":         "t:<a b>&",

@@ -33,11 +33,13 @@ func (p *parser) clauses(fields []search.WeightedField, minShould *search.MinSho
 			return nil, p.errorf("AND and OR need a clause before them")
 		}
 		modifier := p.modifier()
+		before := p.count
 		next, err := p.clause(fields)
 		if err != nil {
 			return nil, err
 		}
-		if p.count++; p.count > search.MaxValues {
+		// A group counts as its clauses do.
+		if p.count = max(p.count, before+1); p.count > search.MaxValues {
 			return nil, search.Errorf(search.LimitPassed, "the query has more than %d clauses", search.MaxValues)
 		}
 		list = p.add(list, joint, modifier, next)
