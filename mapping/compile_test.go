@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -144,4 +145,26 @@ func TestCascadesThatCannotBeTracedAreReconciled(t *testing.T) {
 			t.Errorf("a delete from %s has the impact %v", test.table, got)
 		}
 	}
+}
+
+func BenchmarkManyWideTables(b *testing.B) {
+	columns, catalog := []string{"id int"}, tables{}
+	for i := range 200 {
+		columns = append(columns, fmt.Sprintf("column_%d varchar", i))
+	}
+	for i := range 500 {
+		catalog.with(fmt.Sprint("item_", i), columns...)
+	}
+	entity := Entity{Table: word(`/item_\d+/`), AllColumns: true}
+	plan := mustCompile(b, catalog, entity, nil)
+	b.Run("Compile", func(b *testing.B) {
+		for b.Loop() {
+			mustCompile(b, catalog, entity, &plan.Shape)
+		}
+	})
+	b.Run("NewColumns", func(b *testing.B) {
+		for b.Loop() {
+			plan.NewColumns(catalog)
+		}
+	})
 }

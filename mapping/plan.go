@@ -49,11 +49,19 @@ func (p *Plan) RootsReachedFrom(name TableName) []TableName {
 
 // NewColumns names the columns of today's tables that a new generation would publish and this one does not.
 func (p *Plan) NewColumns(tables map[TableName]*Table) []string {
+	// A set, since a pattern may match hundreds of wide tables, and this runs after each one's ALTER.
+	type place struct{ path, column string }
+	published := map[place]bool{}
+	for path, columns := range p.Shape.Columns {
+		for _, column := range columns {
+			published[place{path, strings.ToLower(column)}] = true
+		}
+	}
 	var names []string
 	for name, relation := range p.Relations {
 		for _, node := range relation.nodes {
 			for _, column := range node.entity.wildcardColumns(tables[name]) {
-				if !hasName(p.Shape.Columns[node.Path], column) {
+				if !published[place{node.Path, strings.ToLower(column)}] {
 					names = append(names, name.Table+"."+column)
 				}
 			}
