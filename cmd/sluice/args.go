@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice/internal/config"
+	"sluice/mapping"
 )
 
 // namedArgs requires the arguments that a command's usage line names, none of them empty.
@@ -32,4 +33,13 @@ func (a *app) indexCommand(use, short string) (*cobra.Command, remote) {
 		return config.ListIndexes(a.configPath), cobra.ShellCompDirectiveNoFileComp
 	}
 	return cmd, a.remoteFlags(cmd)
+}
+
+// loadWithIndex reads `mysql` and `indexes` from a file, which must have the index.
+func loadWithIndex(path, index string) (*config.Config, error) {
+	c, err := config.LoadSections(path, "mysql", "indexes")
+	if err == nil && c.Indexes[index] == nil {
+		return nil, usageErrorf("%s has no index named %q%s", path, index, mapping.Suggest(index, c.IndexNames()))
+	}
+	return c, err
 }

@@ -35,7 +35,3 @@ func (a *app) pauseCommand() *cobra.Command {
 func (a *app) resumeCommand() *cobra.Command {
 	return a.orderCommand("resume", "Follow MySQL again from where an index was paused or stopped", "resumed")
 }
-
-func (a *app) dropCommand() *cobra.Command {
-	return a.orderCommand("drop", "Delete the data of an index that was taken out of the configuration", "dropped")
-}

@@ -9,9 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice/canal"
-	"sluice/internal/config"
 	"sluice/internal/daemon"
-	"sluice/mapping"
 )
 
 func (a *app) previewCommand() *cobra.Command {
@@ -43,14 +41,10 @@ func (a *app) previewCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) previewFromFile(ctx context.Context, name, id string) (canal.Preview, error) {
-	c, err := config.LoadSections(a.configPath, "mysql", "indexes")
+func (a *app) previewFromFile(ctx context.Context, index, id string) (canal.Preview, error) {
+	c, err := loadWithIndex(a.configPath, index)
 	if err != nil {
 		return canal.Preview{}, err
 	}
-	index := c.Indexes[name]
-	if index == nil {
-		return canal.Preview{}, usageErrorf("%s has no index named %q%s", a.configPath, name, mapping.Suggest(name, c.IndexNames()))
-	}
-	return canal.PreviewDefinition(ctx, daemon.SourceConfig(c.MySQL), index.Definition, id)
+	return canal.PreviewDefinition(ctx, daemon.SourceConfig(c.MySQL), c.Indexes[index].Definition, id)
 }

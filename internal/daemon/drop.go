@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -9,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/canal/source"
+	"sluice/internal/config"
 	"sluice/internal/server"
 	"sluice/mapping"
 	"sluice/sink"
@@ -25,9 +29,8 @@ func (d *Daemon) retireStores(next map[string]*index) {
 			}
 		}
 	}
-	// One cluster goes by many URLs, so any index of the same name in a cluster may be the same one.
 	for _, x := range next {
-		maps.DeleteFunc(d.left, func(_ string, old *index) bool { return old.Sink.Index == x.Sink.Index })
+		maps.DeleteFunc(d.left, func(_ string, old *index) bool { return mayBeOne(&old.Sink, &x.Sink) })
 	}
 }
 
@@ -62,7 +65,8 @@ func (d *Daemon) Drop(ctx context.Context, name string) error {
 	case d.indexes[name] != nil:
 		return server.Refusef(http.StatusConflict, "the index %q is in use; take it out of %s and reload first, or use `sluice reindex` to rebuild it", name, d.options.ConfigPath)
 	default:
-		return server.Refusef(http.StatusNotFound, "no index named %q has left data behind%s", name, mapping.Suggest(name, retired))
+		return server.Refusef(http.StatusNotFound, "no index named %q has left data behind%s\n"+
+			"for one that left a cluster before sluice started, give `sluice drop` --from and a file that still has it", name, mapping.Suggest(name, retired))
 	}
 
 	if old := d.left[name]; old != nil {
@@ -81,6 +85,43 @@ func (d *Daemon) Drop(ctx context.Context, name string) error {
 	_ = dropGenerations(ctx, d.embeddedStore(name))
 	return os.RemoveAll(d.dir.indexPath(name))
 }
+
+// DropFromCluster deletes an index of an earlier configuration from its cluster, with no daemon. A daemon
+// forgets such an index when it stops, since it keeps no cluster's password on disk.
+func DropFromCluster(ctx context.Context, earlier, current *config.Config, name string) error {
+	old := earlier.Indexes[name]
+	if old.Sink.Type == config.Embedded {
+		return old.At.Errorf("the index %q is embedded; `sluice drop %[1]s` deletes it without --from", name)
+	}
+	for _, other := range current.IndexNames() {
+		if x := current.Indexes[other]; mayBeOne(&old.Sink, &x.Sink) {
+			return fmt.Errorf("%s may be in use, by the index %q; take that out of %s first", &old.Sink, other, x.At.File)
+		}
+	}
+	store, err := newClusterStore(&old.Sink)
+	if err != nil {
+		return old.At.Errorf("%s: %v", name, err)
+	}
+	defer store.Close()
+	mysql, err := source.Connect(ctx, SourceConfig(current.MySQL))
+	if err != nil {
+		return err
+	}
+	defer mysql.Close()
+
+	// Whichever daemon writes to the index holds this lock.
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	inUse := func() { giveUp(errors.New("a running sluice still writes to it; reload or stop that one first")) }
+	err = mysql.WithLock(ctx, store.Exclusive(), inUse, func(ctx context.Context) error { return dropGenerations(ctx, store) })
+	if err != nil {
+		return fmt.Errorf("drop %s: %w", &old.Sink, cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
+
+// mayBeOne compares only the names in the clusters, since one cluster goes by many URLs.
+func mayBeOne(a, b *config.Sink) bool { return a.Index == b.Index }
 
 func dropGenerations(ctx context.Context, store sink.Store) error {
 	_, generations, err := store.Generations(ctx)
