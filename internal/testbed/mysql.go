@@ -118,10 +118,19 @@ func (m *MySQL) serverFlags(port int) []string {
 	return flags
 }
 
+// mariaDBTools is what mariadb-install-db calls. Debian packs it with the client, which the server does not depend on.
+var mariaDBTools = Program{
+	Name: "mariadb-client", Executable: "bin/my_print_defaults", Commands: []string{"my_print_defaults"},
+	Apt: []string{"mariadb-client-core"},
+}
+
 // create fills the data directory, starts the server and adds the user.
 func (m *MySQL) create(ctx context.Context) error {
 	initialize := exec.CommandContext(ctx, m.executable, append(m.storageFlags(), "--initialize-insecure")...)
 	if m.Version.MariaDB {
+		if _, err := mariaDBTools.Find(ctx); err != nil {
+			return err
+		}
 		flags := append(m.storageFlags(), "--auth-root-authentication-method=normal", "--skip-test-db")
 		initialize = exec.CommandContext(ctx, "mariadb-install-db", flags...)
 	}

@@ -14,6 +14,8 @@ import (
 	"syscall"
 )
 
+const micromambaURL = "https://mamba.readthedocs.io"
+
 // Program says where an executable may be found, and which packages provide it.
 type Program struct {
 	// Name is the program's folder in the cache, such as "mysql-8.4".
@@ -80,6 +82,8 @@ func (p Program) install(ctx context.Context, prefix string) error {
 	switch {
 	case offers("micromamba", p.Conda):
 		return p.installConda(ctx, prefix)
+	case offers("apt-get", p.Apt) && os.Geteuid() != 0 && !offers("sudo", p.Apt):
+		return fmt.Errorf("have root run `apt-get install %s`, or install micromamba (%s), which needs no root", strings.Join(p.Apt, " "), micromambaURL)
 	case offers("apt-get", p.Apt):
 		apt := []string{"env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"}
 		if os.Geteuid() != 0 {
@@ -92,7 +96,7 @@ func (p Program) install(ctx context.Context, prefix string) error {
 	case offers("brew", p.Brew):
 		return p.announce(ctx, []string{"brew", "install"}, p.Brew...)
 	}
-	return errors.New("no package manager here offers it: install micromamba (https://mamba.readthedocs.io) and try again")
+	return fmt.Errorf("no package manager here offers it: install micromamba (%s) and try again", micromambaURL)
 }
 
 func (p Program) installConda(ctx context.Context, prefix string) error {
