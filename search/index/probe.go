@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -55,23 +56,33 @@ func (p *probe) check(dir string) (t tally, checkpoint []byte, err error) {
 // here may be one that a crash cut short, so it is an error only if scorch asks for it.
 func (p *probe) preload(dir string) {
 	p.files = map[string]*segment.File{}
-	entries, _ := os.ReadDir(dir)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".zap" {
-			group.Go(func() error {
-				file, err := segment.Open(path)
-				if err == nil {
-					p.mu.Lock()
-					defer p.mu.Unlock()
-					p.files[path] = file
-				}
-				return err
-			})
-		}
+	for _, info := range segmentFiles(dir) {
+		path := filepath.Join(dir, info.Name())
+		group.Go(func() error {
+			file, err := segment.Open(path)
+			if err == nil {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				p.files[path] = file
+			}
+			return err
+		})
 	}
 	_ = group.Wait()
+}
+
+// segmentFiles lists those that it can, the largest first, so that no core is left alone with a large one.
+func segmentFiles(dir string) (files []os.FileInfo) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".zap" {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return cmp.Compare(b.Size(), a.Size()) })
+	return files
 }
 
 func (p *probe) open(path string) (*segment.File, error) {

@@ -25,14 +25,13 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := verify(mapping); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), mapping.Unmap())
-	}
 	f := &File{adapter: adapter{parse(mapping)}, path: path, mapping: mapping}
 	f.refs.Store(1)
 	return f, nil
 }
 
+// mapFile checks the file by reading it. Through the mapping, an error of the disk would be a crash, and
+// all of the file would become resident.
 func mapFile(path string) (_ mmap.MMap, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -43,8 +42,11 @@ func mapFile(path string) (_ mmap.MMap, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() == 0 || info.IsDir() {
-		return nil, fmt.Errorf("%s: %w: it has no content", path, ErrDamaged)
+	if info.IsDir() {
+		return nil, fmt.Errorf("%s: %w: it is a folder", path, ErrDamaged)
+	}
+	if err := verify(file, info.Size()); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return mmap.Map(file, mmap.RDONLY, 0)
 }

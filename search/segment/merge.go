@@ -83,7 +83,7 @@ func (m *merger) WriteTo(file io.Writer) (size int64, err error) {
 	}()
 	// Else what went bad on the disk since it was opened would get a fresh checksum.
 	for _, in := range m.given {
-		if err := verify(in.data); err != nil {
+		if err := verify(in.Content(), int64(in.Bytes())); err != nil {
 			return 0, err
 		}
 	}

@@ -151,7 +151,7 @@ func sameList[T comparable](t *testing.T, what string, got, want []T) {
 
 // checkModel compares all that zap cannot vouch for with the records themselves.
 func checkModel(t *testing.T, g *generator, s *Segment, records []record) {
-	must(t, verify(s.data))
+	must(t, verify(s.Content(), int64(s.Bytes())))
 	checkDocuments(t, s, records)
 	checkNorms(t, s.Terms(wordsField), records)
 	for f, kind := range kinds {

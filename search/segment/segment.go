@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 )
 
 // FormatVersion is the version of the layout that this package reads and writes.
@@ -83,16 +84,25 @@ func (s *Segment) Bytes() int { return len(s.data) }
 // Content returns the bytes of the segment's file.
 func (s *Segment) Content() *bytes.Reader { return bytes.NewReader(s.data) }
 
-// verify checks every byte, so that readers need no checks of their own.
-func verify(data []byte) error {
-	if len(data) < footerSize {
-		return fmt.Errorf("%w: it has only %d bytes", ErrDamaged, len(data))
+// verify checks every byte, so that readers need no checks of their own. It copies them to a buffer that
+// stays in the cache, since summing them where they lie in memory takes longer than both.
+func verify(content io.ReaderAt, size int64) error {
+	const checksumSize, bufferSize = 4, 128 << 10
+	if size < int64(footerSize) {
+		return fmt.Errorf("%w: it has only %d bytes", ErrDamaged, size)
 	}
-	footer := data[len(data)-footerSize:]
+	footer := make([]byte, footerSize)
+	if _, err := content.ReadAt(footer, size-int64(footerSize)); err != nil {
+		return err
+	}
 	if string(footer[:len(magic)]) != magic {
 		return fmt.Errorf("%w: its end is missing", ErrDamaged)
 	}
-	if crc32.Checksum(data[:len(data)-4], castagnoli) != binary.LittleEndian.Uint32(data[len(data)-4:]) {
+	sum := crc32.New(castagnoli)
+	if _, err := io.CopyBuffer(sum, io.NewSectionReader(content, 0, size-checksumSize), make([]byte, min(size, bufferSize))); err != nil {
+		return err
+	}
+	if sum.Sum32() != binary.LittleEndian.Uint32(footer[footerSize-checksumSize:]) {
 		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
 	}
 	if version := binary.LittleEndian.Uint32(footer[len(magic):]); version > FormatVersion {
