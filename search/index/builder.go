@@ -14,7 +14,11 @@ const ValueGap = 100
 
 // Building takes about ten times the memory of the sources. So a large batch goes in pieces, and only
 // so many pieces of bulkBytes are built at once in the whole process, however many indexes it loads.
-const pieceBytes = 6 << 20
+// Sources of tiny values or long paths take far more, so a piece also ends at a parser's weight of pieceWeight.
+const (
+	pieceBytes  = 6 << 20
+	pieceWeight = 64 << 20
+)
 
 var bulkBuilds = make(chan struct{}, 2)
 
@@ -41,7 +45,8 @@ func (b *builder) build(changes []change, codec segment.Codec) *segment.Segment 
 				size += put.Size()
 			}
 		}
-		if piece := b.buildPiece(changes[:n], size, codec); piece != nil {
+		piece, n := b.buildPiece(changes[:n], size, codec)
+		if piece != nil {
 			pieces, codec = append(pieces, segment.Input{Segment: piece}), piece.Codec()
 		}
 		changes = changes[n:]
@@ -55,7 +60,8 @@ func (b *builder) build(changes []change, codec segment.Codec) *segment.Segment 
 	return segment.Merge(pieces)
 }
 
-func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) *segment.Segment {
+// buildPiece returns the segment of the first so many changes, which may be nil.
+func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) (_ *segment.Segment, taken int) {
 	if size >= bulkBytes {
 		bulkBuilds <- struct{}{}
 		defer func() { <-bulkBuilds }()
@@ -65,8 +71,8 @@ func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) *s
 	defer p.reset()
 
 	docs := make([]segment.Document, 0, len(changes))
-	for i := range changes {
-		c := &changes[i]
+	for ; taken < len(changes) && p.weight < pieceWeight; taken++ {
+		c := &changes[taken]
 		if c.put == nil {
 			continue
 		}
@@ -75,13 +81,13 @@ func (b *builder) buildPiece(changes []change, size int, codec segment.Codec) *s
 		}
 	}
 	if len(docs) == 0 {
-		return nil
+		return nil, taken
 	}
 	fields := make([]segment.Field, len(p.values))
 	for slot, kind := range p.layout.slots {
 		fields[slot] = b.field(slot, kind, p.values[slot])
 	}
-	return segment.Build(docs, fields, codec)
+	return segment.Build(docs, fields, codec), taken
 }
 
 func (b *builder) field(slot int, kind segment.Kind, values []value) segment.Field {

@@ -13,6 +13,10 @@ const (
 	maxDepth = 1000
 	// maxPathBytes bounds what one document's JSON paths take once each leaf and word has its own copy.
 	maxPathBytes = 64 << 20
+	// maxValues bounds the values that one document is indexed under. Each takes about bytesPerValue
+	// while its segment is built, though it may take two in the source.
+	maxValues     = 1_000_000
+	bytesPerValue = 100
 )
 
 // value is one value of one document, bound for a slot.
@@ -30,9 +34,13 @@ type parser struct {
 	layout *Layout
 	values [][]value
 
-	doc       uint32
-	path      []byte
-	pathBytes int
+	// weight is about how much memory the documents so far take to build, besides that for their text.
+	weight int
+
+	// The rest is about the document at hand.
+	doc              uint32
+	path             []byte
+	count, pathBytes int
 }
 
 func newParser(l *Layout) *parser { return &parser{layout: l, values: make([][]value, len(l.slots))} }
@@ -43,12 +51,12 @@ func (p *parser) reset() {
 		clear(p.values[slot])
 		p.values[slot] = p.values[slot][:0]
 	}
-	p.scanner, p.doc = scanner{arena: p.arena[:0]}, 0
+	p.scanner, p.doc, p.weight = scanner{arena: p.arena[:0]}, 0, 0
 }
 
 // add reads the next document. If that fails, it leaves no trace.
 func (p *parser) add(d *mapping.Document) error {
-	p.rest, p.path, p.pathBytes = d.Source, p.path[:0], 0
+	p.rest, p.path, p.count, p.pathBytes = d.Source, p.path[:0], 0, 0
 	err := errSyntax
 	if p.skip('{') {
 		err = p.object(nil, 0, 0)
@@ -59,7 +67,7 @@ func (p *parser) add(d *mapping.Document) error {
 	if err == nil && p.layout.fromID != nil {
 		err = p.leaf(p.layout.fromID, 0, p.keep(append(p.arena, d.ID...)), false)
 	}
-	if err != nil {
+	if p.weight += p.count*bytesPerValue + p.pathBytes; err != nil {
 		p.undo()
 		return err
 	}
@@ -158,9 +166,12 @@ func (p *parser) array(fields []*Field, root, depth int) error {
 func (p *parser) leaf(fields []*Field, root int, text []byte, isNumber bool) error {
 	for _, f := range fields {
 		var err error
-		if f.Type == mapping.JSON {
+		switch p.count++; {
+		case p.count > maxValues:
+			err = fmt.Errorf("the document has more than %d values to index; set index: false on the field", maxValues)
+		case f.Type == mapping.JSON:
 			err = p.jsonLeaf(f, p.path[root:], text, isNumber)
-		} else {
+		default:
 			err = p.plainValue(f, text)
 		}
 		if err != nil {
@@ -201,6 +212,11 @@ func (p *parser) jsonLeaf(f *Field, path, text []byte, isNumber bool) error {
 	const bytesPerNewWord = 16
 	if p.pathBytes += len(path) * (1 + len(text)/bytesPerNewWord); p.pathBytes > maxPathBytes {
 		return errors.New("its paths are too long for so many values; set index: false on it")
+	}
+	// An arena that grew by copying would leave all its old copies in use.
+	const blockSize, numberKeyExtra = 256 << 10, 8
+	if size := len(path) + len(text) + numberKeyExtra; cap(p.arena)-len(p.arena) < size && len(p.arena) >= blockSize/2 {
+		p.arena = make([]byte, 0, max(size, blockSize))
 	}
 	grown := append(append(p.arena, path...), pathEnd...)
 	if isNumber {

@@ -144,6 +144,38 @@ func TestARefusedDocumentLeavesNoTrace(t *testing.T) {
 	}
 }
 
+func TestADocumentMayHaveOnlySoManyValues(t *testing.T) {
+	for values, allowed := range map[int]bool{maxValues: true, maxValues + 1: false} {
+		// The id is one value, in the one field that takes it.
+		p := newParser(newLayout(&mapping.Schema{Fields: []mapping.Field{{Name: "attrs", Type: mapping.JSON}}}))
+		err := p.add(&mapping.Document{ID: "1", Source: []byte(`{"attrs":[` + strings.Repeat("1,", values-2) + `1]}`)})
+		if (err == nil) != allowed {
+			t.Errorf("%d values: %v", values, err)
+		}
+	}
+}
+
+func TestSmallSourcesThatTakeMuchMemoryAreBuiltInPieces(t *testing.T) {
+	x, _ := create(t, shopSchema)
+	path := strings.Repeat("k", 10_000)
+	var put []mapping.Document
+	for id := range 10 {
+		put = append(put, mapping.Document{ID: fmt.Sprint(id), Source: []byte(`{"attrs":{"` + path + `":[` + strings.Repeat("1,", 1000) + `2]}}`)})
+	}
+	changes, err := sortedChanges(put, nil)
+	must(t, err)
+	if _, taken := x.builder.buildPiece(changes, 0, segment.Codec{}); taken == len(put) {
+		t.Error("100 MB of paths were built at once")
+	}
+	write(t, x, put, nil, "")
+	s := snapshot(t, x)
+	f, _ := s.Field("attrs." + path)
+	for _, d := range put {
+		seg, doc, _ := s.Find(d.ID)
+		equal(t, "the values of "+d.ID, describe(f, seg, doc), "|"+strings.Repeat("1,", 1000)+"2")
+	}
+}
+
 // FuzzParser holds the parser to encoding/json: it reads the same strings, and refuses no object for its syntax.
 func FuzzParser(f *testing.F) {
 	for _, seed := range []string{`"a\"b\\"`, `"\ud83d\ude00\ud83d \u00e9\/"`, `{"a":[1,{"b":null}], "c":-1.5e3}`, `[`, `"\`, `"\u12"`} {
@@ -164,6 +196,7 @@ func FuzzParser(f *testing.F) {
 		var want *string
 		if json.Unmarshal([]byte(text), &want) == nil && want != nil {
 			equal(t, "string", string(p.values[layout.fields["v"].column][0].text), *want)
+			equal(t, "unescaped", string(Unescape([]byte(strings.TrimSpace(text)))), *want)
 		}
 	})
 }

@@ -13,8 +13,15 @@ var errSyntax = errors.New("the source is not a JSON object")
 // scanner reads the tokens of JSON in place. encoding/json would take longer than all the rest of indexing.
 type scanner struct {
 	rest []byte
-	// arena holds the strings that had escapes. It only grows, so what points into it stays valid.
+	// arena holds the strings that had escapes. It is only appended to, so what points into it stays valid.
 	arena []byte
+}
+
+// Unescape returns a copy of the text of a valid JSON string, just as it is indexed.
+func Unescape(quoted []byte) []byte {
+	s := scanner{rest: quoted[1:], arena: make([]byte, 0, len(quoted))}
+	text, _ := s.escapedString(len(s.rest) - 1)
+	return text
 }
 
 // peek returns the first byte of the next token, or 0 at the end.
@@ -65,7 +72,7 @@ func (s *scanner) string() ([]byte, error) {
 	return s.escapedString(end)
 }
 
-// escapedString reads a string with escapes, given the place of the first quote after its start.
+// escapedString reads a string with escapes, given the place of a quote that is not past its end.
 func (s *scanner) escapedString(quote int) ([]byte, error) {
 	start := len(s.arena)
 	for {

@@ -11,7 +11,9 @@ import (
 type Inverter struct {
 	keys   keyTable
 	tokens []token
-	norms  []byte
+	// earlier holds full lists of tokens. One list for a huge text would be copied each time that it grew.
+	earlier [][]token
+	norms   []byte
 	// pairs holds each number with its document. For other kinds, sortKeys puts the keys there in order.
 	pairs, spare []pair
 
@@ -31,10 +33,16 @@ type token struct {
 	occurrence
 }
 
+// tokensPerList is more than a usual batch has.
+const tokensPerList = 1 << 21
+
 var inverters = sync.Pool{New: func() any { return new(Inverter) }}
 
 // AddWord adds a term to a field of Words. Positions are below 1<<31.
 func (v *Inverter) AddWord(doc uint32, term []byte, position uint32) {
+	if len(v.tokens) == tokensPerList {
+		v.earlier, v.tokens = append(v.earlier, v.tokens), make([]token, 0, tokensPerList)
+	}
 	v.tokens = append(v.tokens, token{v.keys.intern(term), occurrence{doc, position}})
 }
 
@@ -63,6 +71,8 @@ func (v *Inverter) invert(kind Kind, fill func(*Inverter), norms []byte) {
 
 // sortKeys leaves the keys' numbers in the values of pairs, in the keys' order.
 func (v *Inverter) sortKeys() {
+	v.keys.seal()
+	v.pairs = slices.Grow(v.pairs, int(v.keys.len()))
 	for number := range v.keys.len() {
 		v.pairs = append(v.pairs, pair{head(v.keys.key(number)), number})
 	}
@@ -80,19 +90,24 @@ func (v *Inverter) sortKeys() {
 func (v *Inverter) sortOccurrences() {
 	places := resized(v.ends, len(v.pairs))
 	clear(places)
-	for _, t := range v.tokens {
-		places[t.key]++
+	v.earlier = append(v.earlier, v.tokens)
+	for _, tokens := range v.earlier {
+		for _, t := range tokens {
+			places[t.key]++
+		}
 	}
 	var start uint32
 	for _, p := range v.pairs {
 		start, places[p.value] = start+places[p.value], start
 	}
-	occurrences := resized(v.occurrences, len(v.tokens))
-	for _, t := range v.tokens {
-		occurrences[places[t.key]] = t.occurrence
-		places[t.key]++
+	occurrences := resized(v.occurrences, int(start))
+	for _, tokens := range v.earlier {
+		for _, t := range tokens {
+			occurrences[places[t.key]] = t.occurrence
+			places[t.key]++
+		}
 	}
-	v.ends, v.occurrences = places, occurrences
+	v.ends, v.occurrences, v.earlier = places, occurrences, slices.Delete(v.earlier, 0, len(v.earlier))
 }
 
 // nextKey moves to the next term or string, and its occurrences.

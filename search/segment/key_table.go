@@ -23,7 +23,11 @@ type keySlot struct {
 	number uint32
 }
 
-const longKey = 0xff // in the tag's lowest byte
+const (
+	longKey = 0xff // in the tag's lowest byte
+	// keptSlots is the most that are kept for use again. A usual batch needs fewer.
+	keptSlots = 1 << 19
+)
 
 // Both are random so that no text can be made to collide.
 var (
@@ -35,6 +39,13 @@ func (t *keyTable) reset() {
 	const firstSize = 64
 	t.slots, t.data, t.ends = t.slots[:0], t.data[:0], append(t.ends[:0], 0)
 	t.resize(firstSize)
+}
+
+// seal ends the interning until the next reset. A huge table is let go, to make room for sorting its keys.
+func (t *keyTable) seal() {
+	if len(t.slots) > keptSlots {
+		t.slots = nil
+	}
 }
 
 func (t *keyTable) len() uint32 { return uint32(len(t.ends) - 1) }
@@ -78,7 +89,9 @@ func (t *keyTable) insert(slot *keySlot, tag uint64, key []byte) uint32 {
 func (t *keyTable) resize(size int) {
 	old := t.slots
 	t.slots, t.spare, t.shift = resized(t.spare, size), old, uint(bits.LeadingZeros64(uint64(size-1)))
-	clear(t.slots)
+	if clear(t.slots); len(old) > keptSlots {
+		t.spare = nil
+	}
 	for _, slot := range old {
 		if slot.tag != 0 {
 			i := t.home(slot.tag)

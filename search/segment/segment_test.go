@@ -1,14 +1,17 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -31,13 +34,13 @@ func TestEveryFlippedBitAndEveryTruncationIsRefused(t *testing.T) {
 	data := build(newGenerator(1).records(10), Codec{}).data
 	for bit := range 8 * len(data) {
 		data[bit/8] ^= 1 << (bit % 8)
-		if err := verify(data); !errors.Is(err, ErrDamaged) {
+		if err := verify(bytes.NewReader(data), int64(len(data))); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("bit %d: got %v", bit, err)
 		}
 		data[bit/8] ^= 1 << (bit % 8)
 	}
 	for size := range data {
-		if err := verify(data[:size]); !errors.Is(err, ErrDamaged) {
+		if err := verify(bytes.NewReader(data), int64(size)); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("%d bytes: got %v", size, err)
 		}
 	}
@@ -47,6 +50,43 @@ func TestEveryFlippedBitAndEveryTruncationIsRefused(t *testing.T) {
 			t.Errorf("a file of %d bytes: got %v", len(damaged), err)
 		}
 	}
+}
+
+// badSector fails to read its first bytes.
+type badSector struct{ io.ReaderAt }
+
+func (b badSector) ReadAt(p []byte, at int64) (int, error) {
+	if at == 0 {
+		return 0, syscall.EIO
+	}
+	return b.ReaderAt.ReadAt(p, at)
+}
+
+func TestAFailedReadIsNoDamage(t *testing.T) {
+	s := build(newGenerator(1).records(10), Codec{})
+	if err := verify(badSector{s.Content()}, int64(s.Bytes())); !errors.Is(err, syscall.EIO) || errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestATextOfSeveralListsOfTokensKeepsItsPositions(t *testing.T) {
+	const tokens = 2*tokensPerList + 2
+	fill := func(v *Inverter) {
+		for position := range uint32(tokens) {
+			v.AddWord(0, []byte{byte(position % 2)}, position)
+		}
+		v.SetLength(0, tokens)
+	}
+	s := Build([]Document{{ID: "1"}}, []Field{{Kind: Words, Fill: []func(*Inverter){fill}}}, Codec{})
+	term, _ := s.Terms(0).Find([]byte{1})
+	var p Postings
+	p.Reset(term)
+	p.Load(0)
+	want := make([]uint32, tokens/2)
+	for i := range want {
+		want[i] = uint32(2*i + 1)
+	}
+	same(t, "the odd positions", slices.Equal(p.Positions(0, nil), want), true)
 }
 
 func TestANewerFormatIsRefusedAsSuch(t *testing.T) {

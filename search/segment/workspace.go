@@ -76,8 +76,8 @@ func (w *workspace) writeWords() {
 }
 
 func (w *workspace) addPostings(occurrences []occurrence) {
-	n := len(occurrences)
-	docs, freqs, gaps := resized(w.docs, n), resized(w.freqs, n), resized(w.gaps, n)
+	most := min(len(occurrences), len(w.norms))
+	docs, freqs, gaps := resized(w.docs, most), resized(w.freqs, most), resized(w.gaps, len(occurrences))
 	count, last := 0, occurrence{doc: Missing}
 	for i, o := range occurrences {
 		if o.doc == last.doc {
