@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"unsafe"
 
 	"github.com/blevesearch/mmap-go"
@@ -76,8 +77,9 @@ func takeArray[T any](rest *[]byte, length uint32) []T {
 }
 
 // LoadDictionary maps the dictionary from its cache in dir, for the life of the process. A cache
-// that is missing, damaged or of another version is built anew.
+// that is missing, damaged or of another version is built anew. Only one process at a time may call it on dir.
 func LoadDictionary(dir string) (*Dictionary, error) {
+	removeUnfinished(dir)
 	path := filepath.Join(dir, tableFile)
 	if d, err := mapTable(path); err == nil {
 		return d, nil
@@ -91,6 +93,16 @@ func LoadDictionary(dir string) (*Dictionary, error) {
 		return nil, fmt.Errorf("load the dictionary from %s: %w", path, err)
 	}
 	return d, nil
+}
+
+// removeUnfinished removes what a crash left of an earlier writeTable. Failing to only wastes room.
+func removeUnfinished(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), tableFile+".") {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 func mapTable(path string) (_ *Dictionary, err error) {
