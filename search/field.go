@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"sluice/mapping"
 	"sluice/search/index"
@@ -185,6 +186,15 @@ func withPrefix(prefix string) keyRange {
 
 func (r keyRange) holds(key []byte) bool {
 	return bytes.Compare(key, r.from) >= 0 && (r.end == nil || bytes.Compare(key, r.end) < 0)
+}
+
+// initial returns the character that every key of the range starts with, or "" if there is none.
+func (r keyRange) initial() string {
+	first, size := utf8.DecodeRune(r.from)
+	if first == utf8.RuneError || r.end == nil || bytes.Compare(r.end, segment.PrefixEnd(r.from[:size])) > 0 {
+		return ""
+	}
+	return string(first)
 }
 
 func (r keyRange) intersect(other keyRange) keyRange {

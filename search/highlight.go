@@ -18,6 +18,8 @@ type sought struct {
 	token  string
 	phrase *phraseNode
 	holds  func(term []byte) bool
+	// initial is what all tokens that hold start with.
+	initial string
 }
 
 // appendSought lists what a node looks for, leaving out what it must not find.
@@ -34,7 +36,7 @@ func appendSought(list []sought, m matcher) []sought {
 		}
 	case *documentSet:
 		if n.holds != nil && (n.field.HasWords() || n.field.Type == mapping.String) {
-			return append(list, sought{field: n.field, holds: n.holds})
+			return append(list, sought{field: n.field, holds: n.holds, initial: n.bounds.initial()})
 		}
 	case *threshold:
 		below = []node{n.node}
@@ -59,10 +61,10 @@ type highlighter struct {
 	// The rest is about the field at hand.
 	texts   [][]byte
 	matches []textMatch
-	// tokens has, for each term of the field's phrases, its occurrences.
-	tokens   [][]occurrence
-	passages []passage
-	snippet  []byte
+	// occurrences has those of each term of the field's phrases.
+	occurrences [][]occurrence
+	passages    []passage
+	snippet     []byte
 }
 
 type highlightedField struct {
@@ -70,9 +72,14 @@ type highlightedField struct {
 	name   string
 	paths  []string // of the members that its values come from
 	sought []sought
-	// terms lists the terms of the phrases among sought.
-	terms []string
-	cuts  bool // the text must be cut to find what is sought
+	cuts   bool // the text must be cut to find what is sought
+
+	// tokens gives the place in sought of each token, and tests lists those of the tests of tokens.
+	tokens map[string]int
+	tests  []int
+	// terms numbers the terms of the phrases.
+	terms    map[string]int
+	initials analysis.Initials
 }
 
 // textMatch is a range of bytes that matched what is sought at some place in the list.
@@ -128,27 +135,42 @@ func memberOf(f *index.Field) string {
 }
 
 func newHighlightedField(f *index.Field, options *HighlightField, all []sought) highlightedField {
-	field := highlightedField{HighlightField: options, name: f.Name, paths: f.From}
+	field := highlightedField{HighlightField: options, name: f.Name, paths: f.From, tokens: map[string]int{}, terms: map[string]int{}}
 	if len(f.From) == 0 {
 		field.paths = []string{memberOf(f)}
 	}
 	for _, s := range all {
-		if !options.AnyField && s.field.Name != f.Name && !slices.Contains(s.field.From, f.Name) {
-			continue
-		}
-		if s.token != "" && slices.ContainsFunc(field.sought, func(known sought) bool { return known.token == s.token }) {
-			continue
-		}
-		field.cuts = field.cuts || s.field.HasWords() && !isHan(s.token)
-		if field.sought = append(field.sought, s); s.phrase != nil {
-			for _, term := range slices.Concat(s.phrase.terms...) {
-				if !slices.Contains(field.terms, term.word.text) {
-					field.terms = append(field.terms, term.word.text)
-				}
-			}
+		if options.AnyField || s.field.Name == f.Name || slices.Contains(s.field.From, f.Name) {
+			field.seek(s)
 		}
 	}
 	return field
+}
+
+func (f *highlightedField) seek(s sought) {
+	switch {
+	case !s.field.HasWords():
+	case s.holds != nil:
+		f.tests = append(f.tests, len(f.sought))
+		f.initials.Add(s.initial)
+	case s.phrase != nil:
+		for _, term := range slices.Concat(s.phrase.terms...) {
+			if _, known := f.terms[term.word.text]; !known {
+				f.terms[term.word.text] = len(f.terms)
+				f.initials.Add(term.word.text)
+			}
+		}
+	default:
+		if _, known := f.tokens[s.token]; known {
+			return
+		}
+		f.tokens[s.token] = len(f.sought)
+		f.initials.Add(s.token)
+	}
+	// Each token that is found without cutting takes a pass over the text.
+	const mostPasses = 16
+	f.cuts = f.cuts || s.field.HasWords() && !isHan(s.token) || len(f.tokens) > mostPasses
+	f.sought = append(f.sought, s)
 }
 
 func (h *highlighter) highlight(source []byte) (all []Snippets) {
@@ -230,20 +252,21 @@ func (h *highlighter) findHan(text []byte, token string, place int) {
 }
 
 func (h *highlighter) findTokens(f *highlightedField, text []byte) {
-	h.tokens = resized(h.tokens, len(f.terms))
-	for i := range h.tokens {
-		h.tokens[i] = h.tokens[i][:0]
+	h.occurrences = resized(h.occurrences, len(f.terms))
+	for i := range h.occurrences {
+		h.occurrences[i] = h.occurrences[i][:0]
 	}
-	h.cutter.Cut(text, func(t analysis.Token) {
-		for i := range f.sought {
-			if s := &f.sought[i]; s.token == string(t.Text) || s.holds != nil && s.field.HasWords() && s.holds(t.Text) {
+	h.cutter.CutAt(text, &f.initials, func(t analysis.Token) {
+		if i, ok := f.tokens[string(t.Text)]; ok {
+			h.matches = append(h.matches, textMatch{t.Start, t.End, i})
+		}
+		for _, i := range f.tests {
+			if f.sought[i].holds(t.Text) {
 				h.matches = append(h.matches, textMatch{t.Start, t.End, i})
 			}
 		}
-		for i, term := range f.terms {
-			if term == string(t.Text) {
-				h.tokens[i] = append(h.tokens[i], occurrence{t.Position, t.Start, t.End})
-			}
+		if i, ok := f.terms[string(t.Text)]; ok {
+			h.occurrences[i] = append(h.occurrences[i], occurrence{t.Position, t.Start, t.End})
 		}
 	})
 	for i, s := range f.sought {
@@ -259,10 +282,10 @@ func (h *highlighter) findPhrase(f *highlightedField, place int) {
 	occurrences := make([][]occurrence, len(phrase.terms))
 	for i, terms := range phrase.terms {
 		if len(terms) == 1 {
-			occurrences[i] = h.tokens[slices.Index(f.terms, terms[0].word.text)]
+			occurrences[i] = h.occurrences[f.terms[terms[0].word.text]]
 		} else {
 			for _, term := range terms {
-				occurrences[i] = append(occurrences[i], h.tokens[slices.Index(f.terms, term.word.text)]...)
+				occurrences[i] = append(occurrences[i], h.occurrences[f.terms[term.word.text]]...)
 			}
 			slices.SortStableFunc(occurrences[i], func(a, b occurrence) int { return cmp.Compare(a.position, b.position) })
 		}
@@ -288,12 +311,7 @@ func (h *highlighter) snippets(f *highlightedField) []string {
 		passages = []passage{{text: text, end: wordEnd(text, forward(text, 0, f.NoMatchSize))}}
 	}
 	if f.Count > 0 && len(passages) > f.Count {
-		for i := range passages {
-			passages[i].place = i
-		}
-		slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.worth(), a.worth()) })
-		passages = passages[:f.Count]
-		slices.SortFunc(passages, func(a, b passage) int { return cmp.Compare(a.place, b.place) })
+		passages = bestPassages(passages, f.Count)
 	}
 	var texts []string
 	for i := range passages {

@@ -51,6 +51,8 @@ func TestHighlighting(t *testing.T) {
 		{`"red shoe, red phone"`, search.Phrase{Fields: body, Text: "red phone"}, options{}, "red shoe, [red] [phone]"},
 		{`"red big phone"`, search.Phrase{Fields: body, Text: "red pho", Slop: 1, Prefix: true}, options{}, "[red] big [phone]"},
 		{`"photo of phones"`, search.Prefix{Field: "body", Prefix: "pho"}, options{}, "[photo] of [phones]"},
+		{`"POLOT恤 ＴＥＥ"`, search.Prefix{Field: "body", Prefix: "t"}, options{}, "POLO[T恤] [ＴＥＥ]"},
+		{`"a box, a cat, a dog"`, search.Range{Field: "body", Interval: search.Interval{Min: search.String("b"), Max: search.String("d")}}, options{}, "a [box], a [cat], a dog"},
 		{`"red phone"`, search.Bool{Must: []search.Query{match("red")}, MustNot: []search.Query{match("phone")}}, options{}, "[red] phone"},
 		{`["red","blue","red too"]`, match("red"), options{Name: "body"}, "[red]|[red] too"},
 		{`"red"`, match("red"), options{AnyField: true}, "[red]|[red]"},

@@ -2,9 +2,10 @@ package search
 
 import (
 	"bytes"
-	"encoding/json"
 	"iter"
 	"unicode/utf8"
+
+	"sluice/search/index"
 )
 
 // The functions in this file walk sources without decoding them. A source is valid, compact JSON, and
@@ -69,9 +70,7 @@ func Unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // a source is valid JSON
-	return []byte(text)
+	return index.Unescape(quoted)
 }
 
 // skipString returns the end of the string that starts at at.

@@ -2,8 +2,9 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"math/bits"
-	"strings"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -13,7 +14,6 @@ type passage struct {
 	text       []byte
 	start, end int
 	matches    []textMatch
-	place      int // among the field's passages
 }
 
 // worth prefers a passage with more of the things that are sought, and then one with more matches.
@@ -25,10 +25,25 @@ func (p *passage) worth() int {
 	return bits.OnesCount64(kinds)<<20 + len(p.matches)
 }
 
+// bestPassages keeps, in place and in order, that many of the greatest worth. Of equals it keeps the first.
+func bestPassages(passages []passage, count int) []passage {
+	type rated struct{ worth, place int }
+	chosen := newSelection(count, func(a, b rated) int { return cmp.Or(b.worth-a.worth, a.place-b.place) })
+	for i := range passages {
+		chosen.add(rated{passages[i].worth(), i})
+	}
+	best := chosen.sorted()
+	slices.SortFunc(best, func(a, b rated) int { return a.place - b.place })
+	for i, r := range best {
+		passages[i] = passages[r.place]
+	}
+	return passages[:len(best)]
+}
+
 // appendPassages divides a text's matches among passages of about size characters, which do not overlap.
 // A passage starts with the sentence of its first match where that is near, and splits no match and no word.
 func appendPassages(passages []passage, text []byte, matches []textMatch, size int) []passage {
-	if len(matches) > 0 && (size <= 0 || len(text) <= size || utf8.RuneCount(text) <= size) {
+	if len(matches) > 0 && (size <= 0 || len(text) <= size || forward(text, 0, size) == len(text)) {
 		return append(passages, passage{text: text, end: len(text), matches: matches})
 	}
 	for taken := 0; len(matches) > 0; {
@@ -39,7 +54,7 @@ func appendPassages(passages []passage, text []byte, matches []textMatch, size i
 			matched = max(matched, matches[n].end)
 			p.end = max(p.end, matched)
 		}
-		if stop := bytes.LastIndexAny(text[matched:p.end], sentenceEnds); stop >= 0 && p.end < len(text) && matched+stop > (p.start+p.end)/2 {
+		if stop := bytes.LastIndexFunc(text[matched:p.end], endsSentence); stop >= 0 && p.end < len(text) && matched+stop > (p.start+p.end)/2 {
 			p.end = nextCharacter(text, matched+stop)
 		}
 		if p.end = wordEnd(text, p.end); n < len(matches) {
@@ -51,14 +66,20 @@ func appendPassages(passages []passage, text []byte, matches []textMatch, size i
 	return passages
 }
 
-const sentenceEnds = ".!?;\n。！？；"
+func endsSentence(r rune) bool {
+	switch r {
+	case '.', '!', '?', ';', '\n', '。', '！', '？', '；':
+		return true
+	}
+	return false
+}
 
 // lead returns where a passage starts, in the text that precedes its first match.
 func lead(before []byte, size int) int {
 	start, near := len(before), len(before)
 	for taken := 0; start > 0 && taken < size-size/3; taken++ {
 		r, width := utf8.DecodeLastRune(before[:start])
-		if strings.ContainsRune(sentenceEnds, r) && (r != '.' || start == len(before) || before[start] == ' ') {
+		if endsSentence(r) && (r != '.' || start == len(before) || before[start] == ' ') {
 			near = start
 			break
 		}

@@ -210,6 +210,14 @@ func TestCacheIsCheckedAndRebuilt(t *testing.T) {
 		t.Fatal(err)
 	}
 	load()
+
+	if err := os.WriteFile(path+".123", table[:100], 0o600); err != nil {
+		t.Fatal(err)
+	}
+	load()
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {
+		t.Errorf("after a write that a crash cut short, the folder holds %v (%v)", entries, err)
+	}
 }
 
 func TestCutDoesNotAllocate(t *testing.T) {
@@ -222,7 +230,8 @@ func TestCutDoesNotAllocate(t *testing.T) {
 
 // FuzzTextFindsItself checks that a text, as a phrase, matches its own tokens.
 func FuzzTextFindsItself(f *testing.F) {
-	for _, text := range append(randomTexts(50, 6), "asp.NET的c++ T恤4S店", "İstanbul ǅ \u0301a\xe4\xb8", strings.Repeat("é", 300)) {
+	for _, text := range append(randomTexts(50, 6), "asp.NET的c++ T恤4S店", "İstanbul ǅ \u0301a\xe4\xb8", strings.Repeat("é", 300),
+		"POLOT恤 ＰＨＯＮＥ12ab3 e\u0301e\u0301x 4\u03012 \u212Aey dying skies yelling, the tattoo 𠮷野家") {
 		f.Add(text)
 	}
 	a := newAnalyzer(f, Options{Words: []string{".net", "a b", "𠮷野家"}, Stopwords: []string{"的", "a"}, Stem: "english"})
@@ -235,6 +244,7 @@ func FuzzTextFindsItself(f *testing.F) {
 			}
 			last[string(token.Text)] = token.Position
 		}
+		checkCutAt(t, a, text, tokens)
 		for _, term := range a.Terms(text) {
 			if !slices.ContainsFunc(tokens, func(k Token) bool {
 				return string(k.Text) == term.Text && k.Position == term.Position && k.Start == term.Start && k.End == term.End
@@ -243,6 +253,29 @@ func FuzzTextFindsItself(f *testing.F) {
 			}
 		}
 	})
+}
+
+// checkCutAt sees that each of a text's terms is found by its initial just where Cut found it.
+func checkCutAt(t *testing.T, a *Analyzer, text string, tokens []Token) {
+	for _, sought := range tokens {
+		var initials Initials
+		initials.Add(string(sought.Text))
+		var got, want [][3]int
+		gather := func(places *[][3]int) func(Token) {
+			return func(k Token) {
+				if bytes.Equal(k.Text, sought.Text) {
+					*places = append(*places, [3]int{k.Position, k.Start, k.End})
+				}
+			}
+		}
+		a.NewCutter().CutAt([]byte(text), &initials, gather(&got))
+		for _, token := range tokens {
+			gather(&want)(token)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q is found by its initial at %v, want %v", sought.Text, got, want)
+		}
+	}
 }
 
 func BenchmarkCut(b *testing.B) {

@@ -25,14 +25,30 @@ func (a *Analyzer) NewCutter() *Cutter { return &Cutter{Analyzer: a} }
 
 // Cut calls emit with every atom and word of text, in the order of their starts, and returns the
 // number of atoms. The positions of one term always rise. Cut allocates only to stem a new word.
-func (c *Cutter) Cut(text []byte, emit func(Token)) (atoms int) {
+func (c *Cutter) Cut(text []byte, emit func(Token)) (atoms int) { return c.cut(text, nil, emit) }
+
+// CutAt is Cut for the tokens that start with one of the initials. It passes over the others several times as fast.
+func (c *Cutter) CutAt(text []byte, initials *Initials, emit func(Token)) {
+	if initials.all {
+		initials = nil
+	}
+	c.cut(text, initials, emit)
+}
+
+func (c *Cutter) cut(text []byte, only *Initials, emit func(Token)) (atoms int) {
 	if len(c.stopwords) > 0 {
 		emit = c.withoutStopwords(emit)
 	}
 	d := c.dictionary
 	atomEnd, warmEnd := 0, 0
 	for at := 0; at < len(text); {
-		if at >= warmEnd {
+		if only != nil {
+			var passed int
+			if at, atomEnd, passed = only.skip(text, at, atomEnd); at == len(text) {
+				return atoms + passed
+			}
+			atoms += passed
+		} else if at >= warmEnd {
 			const warmBytes = 384
 			warmEnd = min(at+warmBytes, len(text))
 			c.warmed += d.warm(text[at:warmEnd])
