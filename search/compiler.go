@@ -22,9 +22,9 @@ type compiler struct {
 	scorers []interface{ weigh() }
 	scored  []*word
 
-	clauses, setBytes int
-	buckets           bucketBudget
-	partial           bool
+	clauses, setBytes, dfaBytes int
+	buckets                     bucketBudget
+	partial                     bool
 }
 
 type wordKey struct {

@@ -30,7 +30,7 @@ func (f *termFilter) holds(term []byte) bool {
 func (c *compiler) wordsPassing(f *index.Field, filter *termFilter, label func() string, s scope) (node, error) {
 	text := c.text(f)
 	var postings cursor
-	return c.setNode(&documentSet{scratch: c.scratch, label: label, field: f, holds: filter.holds, fill: func(set bitset, l *leaf) {
+	return c.setNode(&documentSet{scratch: c.scratch, label: label, field: f, holds: filter.holds, bounds: filter.keyRange, fill: func(set bitset, l *leaf) {
 		steps := 0
 		for key, term := range text.terms[l.place].Range(filter.from, filter.end, filter.automaton) {
 			if c.stoppedAt(&steps) {
@@ -120,11 +120,11 @@ func (c *compiler) patternIn(f *index.Field, shown string, s scope, filterFor fu
 
 func (q Regexp) compile(c *compiler, s scope) (node, error) {
 	return c.inStrings(q.Field, q.Pattern, s, func(f *index.Field, s scope) (node, error) {
-		return c.patternIn(f, "/"+q.Pattern+"/", s, q.filter)
+		return c.patternIn(f, "/"+q.Pattern+"/", s, func(tokens bool) (*termFilter, error) { return q.filter(c, tokens) })
 	})
 }
 
-func (q Regexp) filter(tokens bool) (*termFilter, error) {
+func (q Regexp) filter(c *compiler, tokens bool) (*termFilter, error) {
 	plain, err := regexp.Compile(q.Pattern)
 	if err != nil {
 		return nil, Errorf(BadRequest, "%v", err)
@@ -137,9 +137,9 @@ func (q Regexp) filter(tokens bool) (*termFilter, error) {
 	case q.IgnoreCase:
 		flags, prefix = "is", ""
 	}
-	whole, err := regexp.Compile("^(?" + flags + ":" + q.Pattern + ")$")
+	accept, err := wholeMatcher("(?"+flags+":"+q.Pattern+")", &c.dfaBytes)
 	if err != nil {
 		return nil, Errorf(BadRequest, "%v", err)
 	}
-	return &termFilter{keyRange: withPrefix(prefix), accept: whole.Match}, nil
+	return &termFilter{keyRange: withPrefix(prefix), accept: accept}, nil
 }
