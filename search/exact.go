@@ -72,11 +72,7 @@ func (c *compiler) equal(f *columnField, values []Value, s scope) (node, error) 
 	}
 	if len(keys) == 1 {
 		label := func() string { return f.Name + ":" + values[0].String() }
-		m := &columnRange{scratch: c.scratch, field: f, bounds: onlyKey(keys[0]), label: label}
-		if !f.Multi {
-			return c.leafNode(m, s)
-		}
-		return c.setNode(m, s)
+		return c.leafNode(&columnRange{scratch: c.scratch, field: f, bounds: onlyKey(keys[0]), label: label}, s)
 	}
 	return c.keySet(f.Field, keys, values, s, func(set bitset, l *leaf, key []byte) {
 		column := f.in(l)

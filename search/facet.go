@@ -145,7 +145,7 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 	// Buckets can be left out only if this index alone decides their order, and by no sub-aggregation.
 	order, wanted, least := p.bucketOrder(), p.window(), p.MinCount
 	if p.partial || slices.ContainsFunc(order, func(o BucketOrder) bool { return o.By >= SubCount }) ||
-		least <= 0 && !slices.Equal(order, commonestFirst) {
+		least <= 0 && !p.zerosComeByKey() {
 		order, wanted, least = nil, p.tooMany(), min(least, 1)
 	}
 	result, chosen := Aggregate{Missing: counts.missing}, newTermSelection(wanted, order)
@@ -157,7 +157,7 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 		}
 	}
 	terms := chosen.sorted()
-	if least <= 0 && len(terms) < wanted {
+	if least <= 0 && (len(terms) < wanted || p.byKey()) {
 		terms = p.withZeros(terms)
 	}
 	if err := p.buckets.spend(len(terms)); err != nil {
@@ -172,11 +172,19 @@ func (p *termPlan) run(docs matchSet) (Aggregate, error) {
 	return result, p.fillAll(result.Buckets, p.sub, p.split(docs, terms))
 }
 
-// withZeros adds keys that only other documents have, to all those that the aggregated ones have.
+func (p *termPlan) byKey() bool { return p.bucketOrder()[0] == BucketOrder{By: BucketKey} }
+
+// zerosComeByKey reports that of the keys with a count of 0, only those among the field's first can reach the page.
+func (p *termPlan) zerosComeByKey() bool {
+	return p.byKey() || slices.Equal(p.bucketOrder(), commonestFirst)
+}
+
+// withZeros adds keys that only other documents have. Up to the last key that it may add, terms has all
+// those that the aggregated documents have.
 func (p *termPlan) withZeros(terms []termCount) []termCount {
 	wanted := p.tooMany()
-	if order := p.bucketOrder(); slices.Equal(order, commonestFirst) || order[0] == (BucketOrder{By: BucketKey}) {
-		wanted = p.window() // the first keys are the ones that can reach the page
+	if p.zerosComeByKey() {
+		wanted = p.window()
 	}
 	counted := make(map[string]bool, len(terms))
 	for _, term := range terms {

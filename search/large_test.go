@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -78,5 +79,29 @@ func (f *fixture) checkShortcuts(request search.Request) {
 	whole := f.search(request)
 	if got, want := strings.Join(idsOf(page.Hits), " "), strings.Join(idsOf(whole.Hits), " "); got != want || page.Total != whole.Total {
 		f.Fatalf("%+v\n got %d: %s\nwant %d: %s", request, page.Total, got, whole.Total, want)
+	}
+}
+
+func TestAFieldOfMoreValuesThanAnyLimit(t *testing.T) {
+	sources := make([]string, search.MaxBuckets+20_000)
+	for i := range sources {
+		sources[i] = fmt.Sprintf(`{"n":[%d,%d,%d]}`, i, i, i+1)
+	}
+	f := indexOf(t, []mapping.Field{{Name: "n", Type: mapping.Long, Multi: true}}, sources...)
+
+	// Solr's facet.sort=index, with its default least count of 0.
+	byKey := search.ByTerm{Field: "n", Limit: 4, Order: []search.BucketOrder{{By: search.BucketKey}}}
+	later := search.Range{Field: "n", Interval: search.Interval{Min: search.Int(3)}}
+	result := f.search(search.Request{Query: later, Aggregations: []search.Aggregation{{Of: byKey}}})
+	if got := showBuckets(result.Aggregates[0].Buckets); got != "0:0 1:0 2:1 3:2" {
+		t.Errorf("the first values are %s", got)
+	}
+
+	terms := make([]search.Query, search.MaxClauses)
+	for i := range terms {
+		terms[i] = search.Term{Field: "n", Value: search.Int(int64(10*i + 1))}
+	}
+	if total := f.search(search.Request{Query: search.Bool{Should: terms}, Limit: 1}).Total; total != 2*search.MaxClauses {
+		t.Errorf("as many terms as there may be found %d documents", total)
 	}
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"sort"
 
 	"sluice/search/index"
@@ -17,6 +18,8 @@ type documentSet struct {
 	// field and holds tell the highlighter which tokens or values were looked for. They may be nil.
 	field *index.Field
 	holds func(term []byte) bool
+	// bounds has every token that holds.
+	bounds keyRange
 
 	leaf *leaf
 	set  bitset
@@ -92,7 +95,7 @@ func (m *columnRange) matches(dst []uint32, s span) []uint32 {
 	switch {
 	case m.coversAll():
 		return s.appendTo(dst)
-	case m.keys.end-m.keys.first == 1 && !m.column.Multi():
+	case m.keys.end-m.keys.first == 1:
 		return m.appendRanked(dst, s)
 	case !m.hasSet && m.tested+s.len() < (m.to-m.from)/4:
 		m.tested += s.len()
@@ -113,7 +116,9 @@ func (m *columnRange) appendRanked(dst []uint32, s span) []uint32 {
 	}
 	from, start := rankOf(s.from), len(dst)
 	dst = append(dst, make([]uint32, rankOf(s.to)-from)...)
-	m.column.ReadDocs(dst[start:], from)
+	if m.column.ReadDocs(dst[start:], from); m.column.Multi() {
+		return narrow(dst, start, slices.Compact) // a document may have the key twice
+	}
 	return dst
 }
 

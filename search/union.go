@@ -24,12 +24,15 @@ type union struct {
 
 func (n *union) open(l *leaf) uint32 {
 	n.leaf, n.active, n.rests = l, openAll(n.active, n.parts, l), n.rests[:0]
-	var cost uint64
-	for _, part := range n.leads() {
+	n.cost = uint32(min(costOf(n.leads()), uint64(l.Docs())))
+	return n.cost
+}
+
+func costOf(parts []child) (cost uint64) {
+	for _, part := range parts {
 		cost += uint64(part.cost)
 	}
-	n.cost = uint32(min(cost, uint64(l.Docs())))
-	return n.cost
+	return cost
 }
 
 // isWide reports that there are too many parts to try each on the documents of each other.
@@ -181,6 +184,11 @@ func (n *union) accumulated(dst []uint32, s span, floor float64) []uint32 {
 	defer n.scratch.scores.give(sums)
 	clear(sums)
 	last := slices.IndexFunc(n.rests, func(rest float64) bool { return rest < floor*leftOut })
+	// Each document that is let through is scored by every part, which only a fair saving pays for.
+	const leastSaving = 8
+	if costOf(n.active[last+1:])*leastSaving < costOf(n.active) {
+		last = len(n.active) - 1
+	}
 	for _, part := range n.active[:last+1] {
 		n.scratch.accumulate(sums, part.node, s)
 	}
