@@ -15,16 +15,21 @@ func (r *Request) headSort() []SortKey {
 }
 
 func (c *compiler) collapseField(collapse *Collapse) (*columnField, error) {
-	f, err := c.column(collapse.Field, "collapsed on")
-	if err != nil {
-		return nil, err
+	return c.column(collapse.Field, "collapsed on")
+}
+
+// groupOf returns a document's ordinal, or Missing, and whether it has others too. That a column is Multi
+// does not say so: the cause may be a deleted document, or another path of a JSON field.
+func groupOf(column *segment.Column, doc uint32) (ordinal uint32, several bool) {
+	if !column.Multi() {
+		return column.Ordinal(doc), false
 	}
-	for i := range c.leaves {
-		if f.Multi && f.in(&c.leaves[i]).Multi() {
-			return nil, Errorf(BadRequest, "field %s has several values in a document, so it cannot be collapsed on", f.Name)
-		}
+	var room [4]uint32
+	ordinals := column.AppendOrdinals(room[:0], doc)
+	if len(ordinals) == 0 {
+		return segment.Missing, false
 	}
-	return f, nil
+	return ordinals[0], ordinals[0] != ordinals[len(ordinals)-1]
 }
 
 // groups holds one segment's best match of each group.
@@ -35,6 +40,8 @@ type groups struct {
 	slots []uint32
 	best  []entry
 	heads []uint32 // the documents that are known to be kept
+	// ambiguous reports a match that has several values.
+	ambiguous bool
 }
 
 func (g *groups) add(docs []uint32, scores []float64, missing MissingGroup) {
@@ -44,7 +51,8 @@ func (g *groups) add(docs []uint32, scores []float64, missing MissingGroup) {
 			e.score = float32(scores[i])
 		}
 		e.first = g.scales[0].place(doc, e.score)
-		ordinal := g.column.Ordinal(doc)
+		ordinal, several := groupOf(g.column, doc)
+		g.ambiguous = g.ambiguous || several
 		switch slot := &g.slots[ordinal+1]; {
 		case ordinal == segment.Missing && missing == MissingApart:
 			g.heads = append(g.heads, doc)
@@ -103,6 +111,9 @@ func (e *execution) collapse(root node) (heads node, matches int64, err error) {
 			e.eachScored(root, l, e.spans(l, cost, batch), noFloor, add)
 		} else {
 			e.eachMatch(root, l, cost, func(docs []uint32) { add(docs, nil) })
+		}
+		if g.ambiguous {
+			return nil, 0, Errorf(BadRequest, "field %s has several values in a document, so it cannot be collapsed on", field.Name)
 		}
 		cursors = append(cursors, g.cursor())
 	}

@@ -45,7 +45,7 @@ func (f *fetcher) fetch(top []ranked) []Hit {
 		}
 		if f.group != nil {
 			column := f.group.in(r.leaf)
-			if ordinal := column.Ordinal(r.doc); ordinal != segment.Missing {
+			if ordinal, _ := groupOf(column, r.doc); ordinal != segment.Missing {
 				hit.Group = f.group.value(column.AppendKey(nil, ordinal))
 			}
 		}

@@ -171,6 +171,24 @@ func TestUnknownFieldsCanBeIgnored(t *testing.T) {
 	}
 }
 
+func TestOnlyAMatchWithSeveralValuesStopsACollapse(t *testing.T) {
+	f := indexOf(t, shopFields,
+		`{"extra":{"color":"red","size":1},"skus":[{"color":"red"}]}`,
+		`{"extra":{"color":"red","size":2},"skus":[{"color":"red"},{"color":"red"}]}`,
+		`{"extra":{"color":"blue"},"skus":[{"color":"blue"}]}`,
+		`{"skus":[{"color":"red"},{"color":"blue"}]}`)
+	f.write(nil, []string{"4"})
+	for _, field := range []string{"extra.color", "skus.color"} {
+		var got string
+		for _, hit := range f.search(search.Request{Limit: 10, Collapse: &search.Collapse{Field: field}}).Hits {
+			got += fmt.Sprintf("%s:%s ", hit.ID, hit.Group)
+		}
+		if got != "1:red 3:blue " {
+			t.Errorf("collapsed on %s: %s", field, got)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	reader := newShop(t).reader()
 	var deep search.Query
