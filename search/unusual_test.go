@@ -28,7 +28,9 @@ func (f *fixture) benchmark(b *testing.B, name string, request search.Request) {
 }
 
 // skewedWord draws one of 20,000 words, the first ones far more often than the last.
-func skewedWord(r *rand.Rand) string { return nthWord(int(20_000 * r.Float64() * r.Float64() * r.Float64())) }
+func skewedWord(r *rand.Rand) string {
+	return nthWord(int(20_000 * r.Float64() * r.Float64() * r.Float64()))
+}
 
 func nthWord(n int) string {
 	word := []byte{"etaoinshrd"[n%10]}
