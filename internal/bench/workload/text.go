@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,11 @@ func isChinese(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool { return r < '一' || r > '鿿' })
 }
 
+// isWord reports whether a piece of text could be searched for. No operator is in lower case.
+func isWord(piece string) bool {
+	return isChinese(piece) || !strings.ContainsFunc(piece, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
 // generated draws each word by its frequency.
 type generated struct {
 	words []string
@@ -87,7 +93,7 @@ func (c corpus) appendSentence(words []string, r *rand.Rand) []string {
 	return append(words, c[r.IntN(len(c))]...)
 }
 
-// readCorpus takes each line up to its first tab, and keeps those with two Chinese words in a row.
+// readCorpus takes each line up to its first tab, and keeps those with two words in a row.
 func readCorpus(path string, dictionary []entry) (corpus, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -100,14 +106,27 @@ func readCorpus(path string, dictionary []entry) (corpus, error) {
 	var c corpus
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		line, _, _ = strings.Cut(strings.TrimSpace(line), "\t")
-		if words := cutLongest([]rune(line), known); len(phrases(words)) > 0 {
+		if words := cut(line, known); len(phrases(words)) > 0 {
 			c = append(c, words)
 		}
 	}
 	if len(c) == 0 {
-		return nil, fmt.Errorf("%s has no line of Chinese text in UTF-8", path)
+		return nil, fmt.Errorf("%s has no line of Chinese or English text in UTF-8", path)
 	}
 	return c, nil
+}
+
+var runs = regexp.MustCompile(`([A-Za-z0-9]*)([^A-Za-z0-9]*)`)
+
+// cut keeps each run of letters and digits whole.
+func cut(line string, known map[string]bool) (pieces []string) {
+	for _, run := range runs.FindAllStringSubmatch(line, -1) {
+		if run[1] != "" {
+			pieces = append(pieces, run[1])
+		}
+		pieces = append(pieces, cutLongest([]rune(run[2]), known)...)
+	}
+	return pieces
 }
 
 // cutLongest cuts by longest match. It favours neither sluice's analyser nor a peer's.
@@ -122,11 +141,15 @@ func cutLongest(line []rune, known map[string]bool) (words []string) {
 	return words
 }
 
-// phrases returns each pair of Chinese words that stand side by side.
+// phrases returns each pair of words that stand side by side, or with a space between them.
 func phrases(words []string) (pairs []string) {
 	for i := 1; i < len(words); i++ {
-		if isChinese(words[i-1]) && isChinese(words[i]) {
-			pairs = append(pairs, words[i-1]+words[i])
+		first := i - 1
+		if first > 0 && words[first] == " " {
+			first--
+		}
+		if isWord(words[first]) && isWord(words[i]) {
+			pairs = append(pairs, strings.Join(words[first:i+1], ""))
 		}
 	}
 	return pairs

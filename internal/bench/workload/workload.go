@@ -161,11 +161,11 @@ func (w *Workload) SearchField() string {
 	return "title"
 }
 
-// Word draws a Chinese word as often as the texts hold it.
+// Word draws a word as often as the texts hold it.
 func (w *Workload) Word(r *rand.Rand) string {
 	for {
 		words := w.text.appendSentence(nil, r)
-		if word := words[r.IntN(len(words))]; isChinese(word) {
+		if word := words[r.IntN(len(words))]; isWord(word) {
 			return word
 		}
 	}

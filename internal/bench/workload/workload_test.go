@@ -47,3 +47,10 @@ func TestRowsAgreeWithTheSchemaAndHoldThePhrases(t *testing.T) {
 		})
 	}
 }
+
+func TestPhrasesAreNeighboursInEitherLanguage(t *testing.T) {
+	got := phrases(cut("Red wool socks, dry feet 智能手机 4G", map[string]bool{"智能": true, "手机": true}))
+	if diff := cmp.Diff([]string{"wool socks", "dry feet", "feet 智能", "智能手机"}, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
