@@ -1,11 +1,10 @@
 package mapping
 
 import (
+	"errors"
 	"strings"
 
-	"github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
-	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser's only stand-alone support for literals
 )
 
 var changingFunctions = strings.Fields(`benchmark connection_id curdate current_date current_role current_time
@@ -49,15 +48,12 @@ func parseOrder(sql Word) (*expression, error) {
 	return inspect(sql, query.OrderBy)
 }
 
-func parseSelect(sql Word, prefix string) (_ *ast.SelectStmt, err error) {
-	defer func() {
-		// The type for literals panics on decimals of over 81 digits.
-		if recover() != nil {
-			err = sql.At.Errorf("a number is too long in %q; a DECIMAL has at most %d digits", sql.Text, mostDigits)
-		}
-	}()
+func parseSelect(sql Word, prefix string) (*ast.SelectStmt, error) {
 	// The LIMIT keeps out the clauses that could follow it, and a second statement.
-	statement, err := parser.New().ParseOneStmt(prefix+sql.Text+"\nLIMIT 1", "", "")
+	statement, err := ParseSQL(prefix + sql.Text + "\nLIMIT 1")
+	if errors.Is(err, errLongNumber) {
+		return nil, sql.At.Errorf("in %q, %v", sql.Text, err)
+	}
 	if err != nil {
 		return nil, sql.At.Errorf("%q is not an SQL expression that sluice can read; check its syntax", sql.Text)
 	}

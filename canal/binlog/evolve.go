@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"sluice/mapping"
@@ -16,7 +15,7 @@ func (d *DDL) Evolve(table *mapping.Table, relation *mapping.Relation) (*mapping
 	if !d.adjusts {
 		return table, d.onlyIfAbsent
 	}
-	parsed, err := parser.New().ParseOneStmt(d.sql, "", "")
+	parsed, err := mapping.ParseSQL(d.sql)
 	if err != nil {
 		return nil, false
 	}

@@ -78,3 +78,10 @@ func TestEvolveAgreesWithTheServer(t *testing.T) {
 		t.Errorf("only %d statements were found harmless", followed)
 	}
 }
+
+func TestAnAlterThatBreaksTheParserIsNotHarmless(t *testing.T) {
+	sql := "ALTER TABLE item ADD ratio DOUBLE DEFAULT 0." + strings.Repeat("3", 200)
+	if _, harmless := classify(sql, "shop", plainName).ddl.Evolve(&mapping.Table{}, &mapping.Relation{}); harmless {
+		t.Error("a statement that was not parsed counts as harmless")
+	}
+}

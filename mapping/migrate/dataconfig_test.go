@@ -121,7 +121,7 @@ var omissions = map[string]string{
 	root("select t.id from t right join u on u.id = t.uid"):                                               "RIGHT JOIN",
 	root("select id from t_${dih.request.n}"):                                                             "is not converted",
 	root("call everything()"):                                                                             "not a SELECT",
-	root("select id, 1." + strings.Repeat("1", 200) + " a from t"):                                        "number that cannot be read",
+	root("select id, 1." + strings.Repeat("1", 200) + " a from t"):                                        "a number is too long",
 	root("select id from t", child("select n from u where path like '%${e.id}%'")):                        "variable inside a string",
 	root("select id from t", child("select n from u where tid = ${e.nope}")):                              "selects no nope",
 	root("select id, n from t", child("select n from u where tid = ${e.id}")):                             "Two columns fill n",

@@ -11,7 +11,6 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/format"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
-	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser needs a type for literals
 
 	"sluice/mapping"
 )
@@ -29,23 +28,17 @@ var variable = regexp.MustCompile(`'\$\{([^{}']*)\}'|"\$\{([^{}"]*)\}"|\$\{([^{}
 const variableTable = "${}"
 
 // parseSelect parses a DataImportHandler query.
-func parseSelect(text string) (selection *ast.SelectStmt, err error) {
+func parseSelect(text string) (*ast.SelectStmt, error) {
 	if len(text) > maxQueryBytes {
 		return nil, fmt.Errorf("it is longer than %d kB", maxQueryBytes>>10)
 	}
-	defer func() {
-		// The type for literals panics on some numbers, such as decimals of over 81 digits.
-		if recover() != nil {
-			err = errors.New("it holds a number that cannot be read")
-		}
-	}()
 	text = variable.ReplaceAllStringFunc(text, func(match string) string {
 		if name := strings.Join(variable.FindStringSubmatch(match)[1:], ""); name != "" {
 			return quoteName(variableTable) + "." + quoteName(name)
 		}
 		return match
 	})
-	statement, err := parser.New().ParseOneStmt(text, "", "")
+	statement, err := mapping.ParseSQL(text)
 	if err != nil {
 		return nil, fmt.Errorf("it does not parse: %s", shorten(err.Error()))
 	}
