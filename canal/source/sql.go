@@ -37,6 +37,9 @@ func selected(column *mapping.Column) string {
 	case mapping.KindEnum, mapping.KindSet:
 		return "CONVERT(" + name + " USING utf8mb4)"
 	default:
+		if strings.HasPrefix(column.Name, "*") {
+			return "COALESCE(" + name + ")" // by itself, MySQL 5.7 takes it for all columns, though it is quoted
+		}
 		return name
 	}
 }
