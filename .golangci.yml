@@ -81,7 +81,7 @@ linters:
           deny: *ours
         dialects:
           list-mode: lax
-          files: ["**/search/solrapi/*.go", "**/search/esapi/*.go", "**/search/lucene/*.go", "!$test"]
+          files: ["**/search/solrapi/*.go", "**/search/esapi/*.go", "**/search/lucene/**", "!$test"]
           allow: [sluice/mapping$, sluice/search$, sluice/search/analysis, sluice/search/lucene]
           deny: *ours
         config:

@@ -6,7 +6,7 @@ SERVERS ?= 8.4-gtid mariadb 5.7 5.7-gtid 8.0 8.0-gtid 9.6 9.6-gtid
 # Go's test cache knows nothing of the servers and the binary that tests start.
 GO_TEST = go test -count=1
 
-.PHONY: build demo test test-peers test-servers test-all soak bench lint dist
+.PHONY: build demo test test-peers test-servers test-all soak endure bench lint dist
 
 build: ## Build bin/sluice
 	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
@@ -31,6 +31,9 @@ test-all: test test-peers test-servers ## Run every test on every server
 
 soak: ## Run the model check through 500 faults, and the cases with millions of rows
 	$(GO_TEST) -timeout 2h -tags soak -run '^TestSoak' -v ./internal/e2e
+
+endure: ## Run one daemon through an hour of writes, searches and faults
+	$(GO_TEST) -timeout 2h -tags soak -run '^TestEndurance$$' -v ./internal/e2e
 
 bench: ## Measure sluice beside Solr and OpenSearch
 	go run ./internal/bench $(BENCH_FLAGS)
