@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 )
 
@@ -76,25 +75,11 @@ func (b *bench) measureFeed(ctx context.Context, f feed, sink string, directLoad
 	return nil
 }
 
-// catchUp starts the daemon, and returns once the cluster's searches show the whole backlog.
-func (f feed) catchUp(ctx context.Context, lastID, count int) error {
-	const pause = 50 * time.Millisecond
-	if err := f.start(ctx); err != nil {
+// catchUp starts the daemon, and returns once the whole backlog is searchable and durable. It asks only
+// sluice meanwhile: even a get would make OpenSearch refresh each second, which it does not for the bulks.
+func (f feed) catchUp(ctx context.Context) error {
+	if err := f.startThen(ctx, f.daemon.catchUp); err != nil {
 		return err
 	}
-	// A get needs no refresh, so the watching costs the server little until the last batch arrives.
-	err := poll(ctx, pause, func() (bool, error) {
-		found, err := f.api.get(ctx, strconv.Itoa(lastID))
-		return len(found) > 0, err
-	})
-	if err != nil {
-		return err
-	}
-	return poll(ctx, pause, func() (bool, error) {
-		if err := f.to.refresh(ctx, fed); err != nil {
-			return false, err
-		}
-		n, err := f.api.count(ctx)
-		return n == count, err
-	})
+	return f.to.refresh(ctx, fed)
 }

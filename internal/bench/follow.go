@@ -61,7 +61,7 @@ func (b *bench) measureFeedCatchUp(ctx context.Context, f feed, changes int, dir
 	if err := b.settle(ctx); err != nil {
 		return err
 	}
-	took, err := timed(func() error { return f.catchUp(ctx, b.lastID(), b.wantedCount()) })
+	took, err := timed(func() error { return f.catchUp(ctx) })
 	if err != nil {
 		return err
 	}
