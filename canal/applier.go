@@ -110,6 +110,10 @@ func (a *applier) run(ctx context.Context) error {
 func (a *applier) loop(ctx context.Context, helpers *errgroup.Group) error {
 	ticker := time.NewTicker(tickPeriod)
 	defer ticker.Stop()
+	portion := batchBytes
+	if !a.ix.embedded {
+		portion = feedBytes // a cluster idles between two batches
+	}
 	for {
 		a.startHelpers(ctx, helpers)
 		var err error
@@ -124,7 +128,7 @@ func (a *applier) loop(ctx context.Context, helpers *errgroup.Group) error {
 				close(c.done)
 			}
 		}
-		for _, e := range a.feed.take(batchBytes) {
+		for _, e := range a.feed.take(portion) {
 			if err == nil {
 				err = a.absorb(ctx, e)
 			}

@@ -13,11 +13,10 @@ import (
 
 const (
 	concurrentBulks = 4
-	// A batch is cut finer than that, within these bounds, so that the cluster has work while the next
-	// bulks are encoded, and idles only briefly at the end.
-	bulksPerBatch = 4 * concurrentBulks
-	minBulkBytes  = 64 << 10
-	maxBulkBytes  = 4 << 20
+	// A small batch is shared out evenly, so that its bulks end together. A larger one is cut finer, so
+	// that the cluster has work while the next bulks are encoded. Each bulk costs OpenSearch an fsync.
+	minBulkBytes = 64 << 10
+	maxBulkBytes = 512 << 10
 
 	// Throttled changes are sent again after firstPause, then after pauses that double for as long as
 	// none of them is taken. Past longestPause the write fails, so that the index's status says why.
@@ -51,7 +50,7 @@ func (s *clusterSink) send(ctx context.Context, changes []Change) (map[string]st
 // split cuts changes into pieces that pass the bound by at most one document.
 func split(changes []Change) (pieces [][]Change) {
 	whole := Bulk{Changes: changes}
-	target := min(max(whole.Size()/bulksPerBatch+1, minBulkBytes), maxBulkBytes)
+	target := min(max(whole.Size()/concurrentBulks+1, minBulkBytes), maxBulkBytes)
 	start, size := 0, 0
 	for i, change := range changes {
 		if size += change.size(); size >= target || i == len(changes)-1 {
