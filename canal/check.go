@@ -122,7 +122,7 @@ func (c *checker) definition(ctx context.Context, definition *mapping.Definition
 			"and only verify finds what cascades through it from other tables", name), c.link.MissingGrant("SELECT ON "+name.SQL()).Fix)
 	}
 	if plan.Ambiguous {
-		c.add(Warning, "rows of two tables could have the same id; such an id is rejected, and each delete asks every table",
+		c.add(Warning, "rows of two tables could have the same id; such an id is rejected, and a change may cost a query on every table",
 			`make `+"`id`"+` tell them apart, as in "{_table}:{id}"`)
 	}
 }

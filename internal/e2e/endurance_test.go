@@ -21,7 +21,8 @@ import (
 var enduranceTime = flag.Duration("endure", time.Hour, "how long TestEndurance runs")
 
 const (
-	productCount = 1_000_000
+	// The writers rewrite this many products several times in an hour, so that the disk goes through whole cycles of merges.
+	productCount = 300_000
 	// The periods set the load, so that a faster machine does not get a heavier one.
 	roundPeriod, searchPeriod, exportPeriod = 5 * time.Second, 20 * time.Millisecond, 20 * time.Second
 )
@@ -33,9 +34,9 @@ var lastingFaults = []string{
 }
 
 var productWrites = mix{
-	{4, "UPDATE product SET price = {1-9999}, name = CONCAT('{手机|电视|耳机|冰箱} 型号', id + {1-999999}) WHERE id > {0-999}000 ORDER BY id LIMIT 200"},
-	{8, "DELETE FROM product WHERE id = {1-1000000}"},
-	{8, "REPLACE INTO product VALUES ({1-1000000}, '新品 {1-999999}', {1-9999}, {0-99})"},
+	{4, "UPDATE product SET price = {1-9999}, name = CONCAT('{手机|电视|耳机|冰箱} 型号', id + {1-999999}) WHERE id > {0-299}000 ORDER BY id LIMIT 1000"},
+	{8, "DELETE FROM product WHERE id = {1-300000}"},
+	{8, "REPLACE INTO product VALUES ({1-300000}, '新品 {1-999999}', {1-9999}, {0-99})"},
 }
 
 var productSearches = mix{
@@ -78,12 +79,16 @@ func TestEndurance(t *testing.T) {
 	finish := r.watchMemory("the run")
 
 	const periods = 6
-	var peaks [periods]holdings
+	samples := map[string][periods][]float64{}
 	started, rounds := time.Now(), 0
 	for tick := time.Tick(roundPeriod); time.Since(started) < *enduranceTime; <-tick {
-		period := time.Since(started) * periods / *enduranceTime
+		period := min(time.Since(started)*periods / *enduranceTime, periods-1)
 		m.round(deck[m.random.IntN(len(deck))])
-		peaks[min(period, periods-1)].raise(r.holdings())
+		for name, amount := range r.holdings() {
+			byPeriod := samples[name]
+			byPeriod[period] = append(byPeriod[period], amount)
+			samples[name] = byPeriod
+		}
 		rounds++
 	}
 	stopSearches()
@@ -92,14 +97,17 @@ func TestEndurance(t *testing.T) {
 
 	t.Logf("%d faults, %d transactions, %d products written, %d searches, %d exports",
 		rounds, m.writers.commits.Load(), r.status("products").Totals.Written, searches.Load(), exports.Load())
-	for _, name := range slices.Sorted(maps.Keys(peaks[0])) {
-		var series []float64
-		for _, peak := range peaks {
-			series = append(series, peak[name])
+	for _, name := range slices.Sorted(maps.Keys(samples)) {
+		// Medians, because a merge or a reindex holds two copies for a moment.
+		var medians []float64
+		peak := 0.0
+		for _, period := range samples[name] {
+			slices.Sort(period)
+			medians, peak = append(medians, period[len(period)/2]), max(peak, period[len(period)-1])
 		}
-		t.Logf("%s, at the peak of each sixth: %.0f", name, series)
-		// The first sixth warms up. Steady growth would more than double from the second to the last.
-		if early, late := max(series[1], series[2]), series[periods-1]; late > 1.4*early {
+		t.Logf("%s: %.0f as the median of each sixth, %.0f at most", name, medians, peak)
+		// The first sixth warms up.
+		if early, late := max(medians[1], medians[2]), medians[periods-1]; late > 1.3*early {
 			t.Errorf("%s did not level off", name)
 		}
 	}
@@ -128,17 +136,8 @@ func (r *rig) exportProducts() error {
 	return nil
 }
 
-// holdings is how much the daemon has of each thing that could leak.
-type holdings map[string]float64
-
-func (h *holdings) raise(now holdings) {
-	for name, amount := range *h {
-		now[name] = max(now[name], amount)
-	}
-	*h = now
-}
-
-func (r *rig) holdings() holdings {
+// holdings returns how much the daemon has of each thing that could leak.
+func (r *rig) holdings() map[string]float64 {
 	memory, err := r.memory()
 	must(r.t, err)
 	page := r.request("GET", "/metrics", "").body
@@ -153,7 +152,7 @@ func (r *rig) holdings() holdings {
 		}
 		return total
 	}
-	return holdings{
+	return map[string]float64{
 		"memory in MB": float64(memory) / 1e6, "goroutines": sum("go_goroutines"),
 		"open files": sum("process_open_fds"), "disk in MB": sum("sluice_index_disk_bytes") / 1e6,
 	}

@@ -110,7 +110,7 @@ func (p *Process) Stop() error {
 		return p.err
 	case <-time.After(stopTimeout):
 		p.Kill()
-		return fmt.Errorf("%s was still running %v after SIGTERM", filepath.Base(p.cmd.Path), stopTimeout)
+		return fmt.Errorf("%s was still running %v after SIGTERM:\n%s", filepath.Base(p.cmd.Path), stopTimeout, p.LogTail())
 	}
 }
 
