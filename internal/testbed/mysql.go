@@ -107,6 +107,10 @@ func (m *MySQL) serverFlags(port int) []string {
 		"--performance-schema=OFF", "--max-connections=1000", "--max-allowed-packet=64M",
 		"--character-set-server=utf8mb4",
 	)
+	if !m.Version.MariaDB && !m.Version.IsMySQL(8, 0) {
+		// With cached threads, a client that connects as 5.7 shuts down can leave it waiting for ever.
+		flags = append(flags, "--thread-cache-size=0")
+	}
 	switch {
 	case m.Version.MariaDB:
 		flags = append(flags, "--binlog-format=ROW", "--sync-binlog=1")
