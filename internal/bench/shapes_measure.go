@@ -87,7 +87,7 @@ func (b *bench) measureShape(ctx context.Context, database string, s shape) (r s
 		},
 		measure(&r.verify, func() error { return d.verify(ctx) }),
 		measure(&r.reindex, func() error { return d.reindex(ctx) }),
-		func() error { return d.Stop() }, //nolint:gocritic // each start gives d another process
+		func() error { return d.Stop() }, // each start gives d another process
 		measure(&r.restart, func() error { return d.startThen(ctx, d.searchOnce) }),
 		func() error {
 			return errors.Join(d.Stop(), b.unlogged(ctx, "DROP DATABASE "+database), os.RemoveAll(d.DataDir()))
